@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """The caller's input cannot be used. The message says why and what to do."""

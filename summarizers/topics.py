@@ -1,0 +1,94 @@
+"""The plain objects that every summarizer and metric reads."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+    title: str = ""
+    date: str = ""  # ISO 8601, or empty
+
+
+@dataclass(frozen=True)
+class Reference:
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class JudgedSummary:
+    """A system's summary with one value for each criterion; higher is always better."""
+
+    system: str
+    text: str
+    judgments: Mapping[str, float] = field(default_factory=dict)
+    # Made elsewhere by a model, such as a neural metric. Usable as features, never as labels.
+    model_scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Preference:
+    """One person put one system's summary above another's."""
+
+    criterion: str
+    better: str
+    worse: str
+
+
+@dataclass(frozen=True)
+class ContentUnit:
+    """An SCU of the topic's pyramid, with the wordings known to express it."""
+
+    label: str
+    weight: int
+    wordings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    """Ids repeat between corpora, so tell topics apart by `fingerprint`."""
+
+    id: str
+    documents: tuple[Document, ...]
+    references: tuple[Reference, ...] = ()
+    title: str = ""
+    query: str = ""
+    language: str = "en"
+    budget: int | None = None
+    background: tuple["Topic", ...] = ()
+    summaries: tuple[JudgedSummary, ...] = ()
+    preferences: tuple[Preference, ...] = ()
+    content_units: tuple[ContentUnit, ...] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the source texts alone: equal wherever the same topic is stored."""
+        texts = sorted(" ".join(document.text.split()) for document in self.documents)
+        return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class SourceSentence:
+    """Where a sentence of an extract stands in its document, in code points."""
+
+    document: str
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Extract:
+    """Source sentences in reading order. `text` puts one on each line."""
+
+    sentences: tuple[SourceSentence, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(sentence.text for sentence in self.sentences)
