@@ -1,0 +1,101 @@
+"""Sentence boundaries, as offsets in code points."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sentencex
+
+from summarizers.text.languages import language_code
+
+Span = tuple[int, int]
+
+LIST_MARKER = r"(?:[-*+•‣◦▪·–]|\d{1,2}[.)]|#{1,6})[ \t]+"
+
+_NEWLINE = r"(?:\r\n|\r(?!\n)|[\n\u2028\x85])"
+_LINE_BREAK = re.compile(r"[\r\n\u2028\u2029\x85]+")
+# Hard-wrapped prose goes on over a line break, but not into a blank, indented or listed line.
+_PARAGRAPH_BREAK = re.compile(
+    rf"{_NEWLINE}(?:[ \t]*{_NEWLINE})+|{_NEWLINE}(?=\t|[ \t]*{LIST_MARKER})|\u2029"
+)
+_LEADING_MARKER = re.compile(rf"\s*{LIST_MARKER}")
+_SAME_WIDTH = str.maketrans(dict.fromkeys("\r\n\t\u2028\x85\xa0", " "))
+_TITLE_OR_TIME = re.compile(r"(?<![^\W\d])(?:[ap]\.m|Mr|Mrs|Ms|Dr|St|Mt|Ft|Gen|Sen|Rep|Gov|vs?)\.$")
+_AFTER_A_TIME = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East")
+_THAI_PAUSE = re.compile(r"(?<=[\u0e00-\u0eff]) +(?=[\u0e01-\u0e45\u0e81-\u0ec4])")
+_SHORTEST_THAI_SENTENCE = 40  # characters
+_WRAP_WIDTHS = range(30, 141)
+
+
+def split_sentences(text: str, language: str = "en", *, wrapped: bool = False) -> list[Span]:
+    """Each line break ends a sentence, unless the text may be hard-`wrapped`, as sources are."""
+    blocks = paragraphs(text) if wrapped else _between(_LINE_BREAK, text)
+    return [span for block in blocks for span in sentences_within(text, block, language)]
+
+
+def paragraphs(text: str) -> list[Span]:
+    return [part for block in _between(_PARAGRAPH_BREAK, text) for part in _unwrap(text, block)]
+
+
+def sentences_within(text: str, paragraph: Span, language: str) -> list[Span]:
+    """The sentences of one paragraph. A list item's marker stays with its first sentence."""
+    start, end = paragraph
+    marker = _LEADING_MARKER.match(text, start, end)
+    offset = marker.end() if marker else start
+    prose = text[offset:end].translate(_SAME_WIDTH).replace("``", " “").replace("''", "” ")
+    cuts = [start, *(offset + cut for cut in _boundaries(prose, language_code(language))), end]
+    spans = (_trimmed(text, *span) for span in pairwise(cuts))
+    return [(first, last) for first, last in spans if first < last]
+
+
+def _boundaries(prose: str, code: str) -> Iterator[int]:
+    previous = 0
+    for found in sentencex.get_sentence_boundaries(code, prose):
+        start, end = found["start_index"], found["end_index"]
+        if start and not _runs_on(prose[max(0, start - 12) : start].rstrip(), prose[start:end]):
+            yield start
+            previous = start
+        # Thai and Lao mark the end of a sentence with a space alone.
+        for pause in () if prose.isascii() else _THAI_PAUSE.finditer(prose, start, end):
+            if min(pause.start() - previous, end - pause.end()) >= _SHORTEST_THAI_SENTENCE:
+                yield pause.end()
+                previous = pause.end()
+
+
+def _runs_on(before: str, after: str) -> bool:
+    """Mend the splitter's slips: after a title or a time, and before stray punctuation."""
+    after = after.strip()
+    if not any(map(str.isalnum, after)) or after[0] in ",;:":
+        return True
+    if not _TITLE_OR_TIME.search(before):
+        return False
+    return not before.endswith(".m.") or bool(_AFTER_A_TIME.match(after))
+
+
+def _unwrap(text: str, block: Span) -> Iterator[Span]:
+    """A line ends its paragraph when it stops short of the margin, or there is no margin."""
+    start, end = block
+    lines = _between(_LINE_BREAK, text, start, end)
+    margin = max((last - first for first, last in lines), default=0)
+    for (first, last), (following, _) in pairwise(lines):
+        full = margin in _WRAP_WIDTHS and last - first > 0.7 * margin
+        if not full and not text[following].islower() and text[last - 1] != ",":
+            yield start, last
+            start = following
+    yield start, end
+
+
+def _between(separator: re.Pattern[str], text: str, start: int = 0, end: int = -1) -> list[Span]:
+    end = len(text) if end < 0 else end
+    spans = []
+    for gap in separator.finditer(text, start, end):
+        spans.append(_trimmed(text, start, gap.start()))
+        start = gap.end()
+    spans.append(_trimmed(text, start, end))
+    return [(first, last) for first, last in spans if first < last]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    first = start + len(piece) - len(piece.lstrip())
+    return first, first + len(piece.strip())

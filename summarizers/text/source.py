@@ -1,0 +1,170 @@
+"""A topic's documents as cleaned sentences, analysed once and shared by every summarizer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.text import budget as budget_rule
+from summarizers.text import cleaning
+from summarizers.text.languages import count_words, language_code, stemmer, stop_words, words
+from summarizers.text.sentences import paragraphs, sentences_within
+from summarizers.topics import Document, Extract, SourceSentence, Topic
+
+_FEWEST_WORDS = 5
+_WITHOUT_FULL_STOPS = ("th", "lo")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    document: int  # in `Source.documents`
+    start: int
+    end: int
+    position: int  # within its document
+    paragraph: int
+    starts_paragraph: bool
+    length: int  # as a budget counts
+    words: tuple[str, ...]
+    stems: tuple[str, ...]
+    content_stems: tuple[str, ...]
+    fit: bool  # whole, able to stand alone, and not a repeat of an earlier one
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Documents and sentences are in reading order: by date, then as given."""
+
+    language: str
+    documents: tuple[Document, ...]
+    sentences: tuple[Sentence, ...]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.array([sentence.length for sentence in self.sentences], dtype=np.int64)
+
+    @cached_property
+    def document_of(self) -> np.ndarray:
+        return np.array([sentence.document for sentence in self.sentences], dtype=np.int64)
+
+    def extract(self, indices: Iterable[int], *, ordered: bool = False) -> Extract:
+        """These sentences in reading order, or as given if they are already `ordered`."""
+        chosen = (self.sentences[index] for index in (indices if ordered else sorted(indices)))
+        return Extract(
+            tuple(
+                SourceSentence(self.documents[each.document].id, each.start, each.end, each.text)
+                for each in chosen
+            )
+        )
+
+    def candidates(self, budget: int, overrun: bool = False) -> np.ndarray:
+        """The sentences to choose from: fit ones, and others only if those cannot fill it."""
+        if not self.sentences:
+            raise InputError("The topic's documents hold no sentences to extract.")
+        usable = [i for i, each in enumerate(self.sentences) if overrun or each.length <= budget]
+        if not usable:
+            raise InputError(
+                f"Every sentence is longer than the budget of {budget} words; the shortest has "
+                f"{self.lengths.min()}. Raise the budget, or set overrun=true."
+            )
+        fit = [index for index in usable if self.sentences[index].fit]
+        enough = (
+            self.lengths[fit].sum() >= budget_rule.least_length(budget)
+            if overrun
+            else budget_rule.can_fill(self.lengths[fit].tolist(), budget)
+        )
+        if enough:
+            return np.array(fit, dtype=np.int64)
+        distinct = {self.sentences[index].words: index for index in [*reversed(usable), *fit]}
+        return np.array(sorted(distinct.values()), dtype=np.int64)
+
+    def fill(
+        self,
+        chosen: Iterable[int],
+        budget: int,
+        preference: Sequence[float] | np.ndarray | None = None,
+    ) -> list[int]:
+        """Bring a short choice up to four fifths of the budget, by `preference` or position."""
+        chosen = [int(index) for index in chosen]
+        if self.lengths[chosen].sum() >= budget_rule.least_length(budget):
+            return chosen
+        scores = [-each.position for each in self.sentences] if preference is None else preference
+        taken = {self.sentences[index].words for index in chosen}
+        spare = [
+            i for i in self.candidates(budget).tolist() if self.sentences[i].words not in taken
+        ]
+        spare.sort(key=lambda index: (not self.sentences[index].fit, -scores[index]))
+        if preference is not None:
+            chosen.sort(key=lambda index: -scores[index])
+        return budget_rule.fill(chosen, spare, self.lengths, budget)
+
+
+def analyse(topic: Topic) -> Source:
+    return _analyse(tuple(topic.documents), language_code(topic.language))
+
+
+@lru_cache(maxsize=128)
+def _analyse(documents: tuple[Document, ...], language: str) -> Source:
+    if all(document.date for document in documents):
+        documents = tuple(sorted(documents, key=lambda document: document.date))
+    seen: set[tuple[str, ...]] = set()
+    sentences = [
+        sentence
+        for number, document in enumerate(documents)
+        for sentence in _read(document.text, number, language, seen)
+    ]
+    return Source(language, documents, tuple(sentences))
+
+
+def _read(text: str, document: int, language: str, seen: set[tuple[str, ...]]) -> list[Sentence]:
+    stem, stop = stemmer(language), stop_words(language)
+    cased = not text.islower()
+    sentences: list[Sentence] = []
+    for paragraph, start, end, cleaned in _cleaned_sentences(text, language):
+        if not (its_words := tuple(words(cleaned, language))):
+            continue
+        stems = tuple(map(stem, its_words))
+        length = count_words(cleaned)
+        fit = its_words not in seen and _stands_alone(cleaned, length, language, cased)
+        if fit:
+            seen.add(its_words)
+        content = [each for word, each in zip(its_words, stems, strict=True) if word not in stop]
+        sentences.append(
+            Sentence(
+                text=cleaned,
+                document=document,
+                start=start,
+                end=end,
+                position=len(sentences),
+                paragraph=paragraph,
+                starts_paragraph=not sentences or sentences[-1].paragraph != paragraph,
+                length=length,
+                words=its_words,
+                stems=stems,
+                content_stems=tuple(content),
+                fit=fit,
+            )
+        )
+    return sentences
+
+
+def _cleaned_sentences(text: str, language: str) -> Iterator[tuple[int, int, int, str]]:
+    for paragraph, (first, last) in enumerate(paragraphs(text)):
+        prose = cleaning.prose_start(text, first, last), last
+        for start, end in sentences_within(text, prose, language):
+            start = cleaning.prose_start(text, start, end)
+            cleaned = cleaning.clean(text[start:end])
+            if not cleaning.is_boilerplate(cleaned):
+                yield paragraph, start, end, cleaned
+
+
+def _stands_alone(sentence: str, length: int, language: str, cased: bool) -> bool:
+    return (
+        length >= _FEWEST_WORDS
+        and (language in _WITHOUT_FULL_STOPS or cleaning.is_finished(sentence))
+        and cleaning.is_balanced(sentence)
+        and (not cased or cleaning.starts_well(sentence))
+        and not (sentence.isupper() and sentence.isascii())
+    )
