@@ -1,6 +1,11 @@
-import pytest
+import shutil
 
+import pytest
+from rest_framework.test import APIClient
+
+from annotations.corpus.models import Membership
 from benchmarks.corpora import DATA
+from tests.factories import make_collection
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +14,62 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the research corpora are absent; set SUMLOOP_DATA to their folder")
     return DATA
+
+
+@pytest.fixture
+def collection(db):
+    return make_collection()
+
+
+@pytest.fixture
+def owner(collection, django_user_model):
+    user = django_user_model.objects.create_user("owner")
+    collection.memberships.create(user=user, role=Membership.Role.OWNER)
+    return user
+
+
+@pytest.fixture
+def outsider(django_user_model):
+    return django_user_model.objects.create_user("outsider")
+
+
+@pytest.fixture
+def owner_client(client, owner):
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def api(owner):
+    client = APIClient()
+    client.force_authenticate(owner)
+    return client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright runs an event loop in this thread, which Django takes for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. A script error or a breach of the content security policy fails the test."""
+    context = browser.new_context()
+    tab = context.new_page()
+    problems = []
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on(
+        "console",
+        lambda line: "Content Security Policy" in line.text and problems.append(line.text),
+    )
+    yield tab
+    context.close()
+    assert not problems

@@ -1,0 +1,70 @@
+"""What sumloop's commands share: one plain message for bad input, and clean JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tabulate import tabulate
+
+from summarizers.errors import InputError
+
+
+class SumloopCommand(BaseCommand):
+    # Checks import every page, which a command has no need to wait for.
+    requires_system_checks = ()
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(str(error)) from error
+
+    def write_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2))
+
+    def write_table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        # Names such as 01 must not be read as numbers.
+        self.stdout.write(tabulate(rows, headers, disable_numparse=True))
+
+    def say(self, message: str) -> None:
+        """A remark for the person, kept out of stdout."""
+        self.stderr.write(message, style_func=str)
+
+
+def add_json_option(parser: CommandParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON")
+
+
+def add_set_option(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="pairs",
+        metavar="KEY=VALUE",
+        help="a setting; repeat for more",
+    )
+
+
+def settings_from(pairs: Iterable[str]) -> dict[str, str]:
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"Write a setting as KEY=VALUE, not {pair!r}.")
+        settings[key.strip()] = value.strip()
+    return settings
+
+
+def comma_list(text: str) -> list[str]:
+    return list(dict.fromkeys(part.strip() for part in text.split(",") if part.strip()))

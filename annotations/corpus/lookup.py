@@ -1,0 +1,49 @@
+"""Finding things by the names that people type, or saying what there is instead."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import Model, QuerySet
+
+from annotations.corpus.models import Collection, Membership
+from annotations.names import check_name
+from summarizers.errors import InputError
+
+Row = TypeVar("Row", bound=Model)
+_LISTED = 12
+
+
+def find_named(rows: QuerySet[Row], name: str, what: str) -> Row:
+    return find_all_named(rows, [name], what)[0]
+
+
+def find_all_named(rows: QuerySet[Row], names: Sequence[str], what: str) -> list[Row]:
+    found = {row.name: row for row in rows.filter(name__in=names)}  # type: ignore[attr-defined]
+    if missing := [name for name in names if name not in found]:
+        known = list(rows.order_by("name").values_list("name", flat=True)[: _LISTED + 1])
+        hint = f"Choose from: {listing(known)}." if known else "There are none yet."
+        raise InputError(f"There is no {what} named {listing(map(repr, missing))}. {hint}")
+    return [found[name] for name in names]
+
+
+def listing(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:_LISTED]) + (", …" if len(names) > _LISTED else "")
+
+
+def find_collection(name: str) -> Collection:
+    return find_named(Collection.objects.all(), name, "collection")
+
+
+@transaction.atomic
+def create_collection(name: str, *, owner: Any = None, description: str = "") -> Collection:
+    """With no owner, as from the command line, only superusers see it until they add members."""
+    collection, created = Collection.objects.get_or_create(
+        name=check_name(name, "collection"), defaults={"description": description}
+    )
+    if not created:
+        raise InputError(f"The name {name!r} is taken. Choose another for the collection.")
+    if owner is not None:
+        collection.memberships.create(user=owner, role=Membership.Role.OWNER)
+    return collection

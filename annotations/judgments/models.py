@@ -1,0 +1,198 @@
+import hashlib
+from collections.abc import Iterable
+from typing import Self, TypeVar
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from annotations.corpus.models import MAX_ID_LENGTH, Collection, Summary, Topic
+from annotations.studies.models import Study
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Criterion(models.Model):
+    """A scale that has been used is never edited; a change makes the next version."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="criteria")
+    name = models.CharField(max_length=MAX_ID_LENGTH)
+    version = models.PositiveIntegerField(default=1)
+    question = models.TextField(blank=True)
+    minimum = models.FloatField()
+    maximum = models.FloatField()
+    whole_numbers = models.BooleanField(default=True)
+    higher_is_better = models.BooleanField(default=True)
+    points = models.JSONField(default=dict, blank=True)  # {"1": "what 1 means", ...}
+    # A declared scale is enforced; one inferred from imported values may widen.
+    declared = models.BooleanField(default=True)
+
+    class Meta:
+        verbose_name_plural = "criteria"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection", "name", "version"], name="unique_criterion"
+            ),
+            models.CheckConstraint(condition=Q(minimum__lte=F("maximum")), name="ordered_scale"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Annotator(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="annotators")
+    name = models.CharField(max_length=MAX_ID_LENGTH)
+    # What exports call this annotator, for good. Blank means that the name is a pseudonym already.
+    pseudonym = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    # A recruiting platform's id. Only a payment sheet ever shows it.
+    outside_id = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    # Stands for the author of one imported row that named nobody.
+    is_unknown = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="unique_annotator")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def public_name(self) -> str:
+        return self.pseudonym or self.name
+
+
+class Origin(models.TextChoices):
+    COLLECTED = "collected"
+    IMPORTED = "imported"
+    MODEL = "model"
+
+
+class Standing(models.TextChoices):
+    COUNTED = "counted"
+    SURPLUS = "surplus"  # handed in after the work went to someone else
+    EXCLUDED = "excluded"  # its annotator was excluded from the study
+    CONTROL = "control"  # a repeat, shown to measure the annotator's consistency
+
+
+class AnswerQuerySet(models.QuerySet[Row]):
+    def counted(self, *, include_model: bool = False, include_surplus: bool = False) -> Self:
+        """What statistics, training and exports use."""
+        standings = [Standing.COUNTED, Standing.SURPLUS] if include_surplus else [Standing.COUNTED]
+        rows = self.filter(standing__in=standings)
+        return rows if include_model else rows.exclude(origin=Origin.MODEL)
+
+
+class Answer(models.Model):
+    """What judgments, comparisons and remarks have in common."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="%(class)ss")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="%(class)ss")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.COLLECTED)
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.COUNTED)
+    repeat = models.PositiveIntegerField(default=0)
+    given_at = models.DateTimeField(default=timezone.now)
+
+    objects = AnswerQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+
+class Judgment(Answer):
+    summary = models.ForeignKey(Summary, models.PROTECT, related_name="judgments")
+    criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="judgments")
+    value = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "summary", "annotator", "criterion", "repeat"],
+                name="unique_judgment",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.criterion} {self.value:g} for {self.summary}"
+
+
+class EarlierValue(models.Model):
+    """What a judgment said before it was changed."""
+
+    judgment = models.ForeignKey(Judgment, models.CASCADE, related_name="history")
+    value = models.FloatField()
+    given_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["given_at", "pk"]
+
+    def __str__(self) -> str:
+        return f"{self.value:g} at {self.given_at}"
+
+
+class Comparison(Answer):
+    """The summaries that were shown together, and the order that the annotator gave them."""
+
+    topic = models.ForeignKey(Topic, models.PROTECT, related_name="comparisons")
+    criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="comparisons")
+    kind = models.CharField(max_length=20, choices=Study.Kind)
+    shown = models.CharField(max_length=64)  # see shown_key
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "shown", "annotator", "criterion", "repeat"],
+                name="unique_comparison",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.criterion} on {self.topic} by {self.annotator}"
+
+
+class Placing(models.Model):
+    """Rank 0 is best, and equal ranks tie. Best-worst leaves all the others tied at rank 1."""
+
+    comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="placings")
+    summary = models.ForeignKey(Summary, models.PROTECT, related_name="placings")
+    rank = models.PositiveIntegerField()
+    position = models.PositiveIntegerField(null=True, blank=True)  # on the page, where known
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["comparison", "summary"], name="unique_placing")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.summary} at {self.rank}"
+
+
+class Remark(Answer):
+    """Words or marks on a summary. Offsets count code points of its stored text."""
+
+    class Kind(models.TextChoices):
+        COMMENT = "comment"
+        PROBLEM = "problem"  # label: unsupported, repeated or unclear
+        SENTENCE = "sentence"  # label: supported or unsupported
+        SKIP = "skip"
+
+    summary = models.ForeignKey(Summary, models.PROTECT, related_name="remarks")
+    kind = models.CharField(max_length=10, choices=Kind)
+    label = models.CharField(max_length=40, blank=True)
+    start = models.PositiveIntegerField(default=0)
+    end = models.PositiveIntegerField(default=0)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(start__lte=F("end")), name="ordered_remark"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {self.summary}"
+
+
+def shown_key(summary_ids: Iterable[int]) -> str:
+    """Identifies a set of summaries, whatever their order."""
+    return hashlib.sha256(",".join(map(str, sorted(summary_ids))).encode()).hexdigest()

@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class LearningConfig(AppConfig):
+    name = "learning"
+
+    def ready(self) -> None:
+        for subject in ("trained", "summarizing", "scoring", "rounds"):
+            import_module(f"learning.{subject}.tasks")
