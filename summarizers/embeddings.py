@@ -1,0 +1,109 @@
+"""Sentence embeddings from all-MiniLM-L6-v2, behind the optional extra `semantic`.
+
+The model (23 MB, English) is fetched from Hugging Face on first use, or read from the folder that
+SUMLOOP_EMBEDDINGS names. Vectors are kept in the user's cache folder, under a hash of the text.
+"""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from summarizers.errors import InputError
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+DIMENSIONS = 384
+_WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
+_MOST_TOKENS = 256
+_SAVE_EVERY = 256
+
+
+def available() -> bool:
+    return all(find_spec(name) for name in ("onnxruntime", "tokenizers", "huggingface_hub"))
+
+
+def require() -> None:
+    if not available():
+        raise InputError(
+            "Semantic features need an optional extra: pip install 'sumloop[semantic]'."
+        )
+
+
+def embed(texts: Sequence[str]) -> np.ndarray:
+    """A float32 row of unit length for each text."""
+    require()
+    vectors = np.empty((len(texts), DIMENSIONS), dtype=np.float32)
+    with closing(_open_cache()) as store:
+        for start in range(0, len(texts), _SAVE_EVERY):
+            batch = texts[start : start + _SAVE_EVERY]
+            vectors[start : start + len(batch)] = _cached_vectors(store, batch)
+    return vectors
+
+
+def _cached_vectors(store: sqlite3.Connection, texts: Sequence[str]) -> list[np.ndarray]:
+    keys = [hashlib.sha256(f"{MODEL}\n{text}".encode(errors="replace")).digest() for text in texts]
+    found, new = {}, {}
+    for key, text in dict(zip(keys, texts, strict=True)).items():
+        row = store.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone()
+        if row is None:
+            new[key] = _encode(text).tobytes()
+        found[key] = row[0] if row else new[key]
+    with store:
+        store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
+    return [np.frombuffer(found[key], dtype=np.float32) for key in keys]
+
+
+def _open_cache() -> sqlite3.Connection:
+    path = user_cache_path("sumloop", ensure_exists=True) / "embeddings-1.sqlite3"
+    store = sqlite3.connect(path, timeout=60)
+    store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+    return store
+
+
+def _encode(text: str) -> np.ndarray:
+    # One text at a time: in a quantized model a vector would depend on the rest of its batch.
+    tokenizer, session = _model()
+    ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+    mean = session.run(None, inputs)[0][0].mean(axis=0)
+    return (mean / np.linalg.norm(mean)).astype(np.float32)
+
+
+@cache
+def _model() -> tuple[Any, Any]:
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(_file(_TOKENIZER))
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Workers already fan out over the cores.
+    return tokenizer.compile(), onnxruntime.InferenceSession(_file(_WEIGHTS), options)
+
+
+def _file(name: str) -> str:
+    if folder := os.environ.get("SUMLOOP_EMBEDDINGS"):
+        if not (Path(folder) / name).is_file():
+            raise InputError(f"SUMLOOP_EMBEDDINGS names {folder}, which lacks {name}.")
+        return str(Path(folder) / name)
+
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(kept := try_to_load_from_cache(MODEL, name), str):
+        return kept
+    try:
+        return hf_hub_download(MODEL, name)
+    except OSError as error:
+        raise InputError(
+            f"Could not fetch {MODEL} from Hugging Face ({type(error).__name__}). Connect to the "
+            "internet once, or set SUMLOOP_EMBEDDINGS to a folder with a copy of that model."
+        ) from error

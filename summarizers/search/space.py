@@ -1,0 +1,138 @@
+"""Which sets of sentences may stand as an extract."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from summarizers.text import Source
+from summarizers.text.budget import least_length
+
+# Two sentences nearly repeat when they share this much of the shorter one's content words.
+REPEATED_SHARE = 0.7
+FEWEST_SHARED = 3
+_BLOCK = 256
+
+
+class Rules(NamedTuple):
+    """A space as plain arrays, for compiled code."""
+
+    lengths: np.ndarray
+    budget: int
+    least: int
+    overrun: bool
+    repeat_starts: np.ndarray
+    repeats: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Sets of candidates within the budget, with no near-repeats.
+
+    With `overrun`, the last sentence in reading order may pass the budget.
+    """
+
+    source: Source
+    budget: int
+    overrun: bool
+    candidates: np.ndarray
+    repeats: sparse.csr_array
+
+    @classmethod
+    def of(
+        cls, source: Source, budget: int, overrun: bool = False, among: np.ndarray | None = None
+    ) -> Self:
+        candidates = source.candidates(budget, overrun) if among is None else among
+        return cls(source, budget, overrun, np.asarray(candidates, np.int32), near_repeats(source))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.source.lengths
+
+    @property
+    def least(self) -> int:
+        return least_length(self.budget)
+
+    @property
+    def width(self) -> int:
+        """The most sentences that a set can hold."""
+        shortest_first = np.cumsum(np.sort(self.lengths[self.candidates]))
+        return int(np.searchsorted(shortest_first, self.budget, side="right")) + 1
+
+    @property
+    def rules(self) -> Rules:
+        starts, repeats = self.repeats.indptr.astype(np.int64), self.repeats.indices
+        return Rules(
+            self.lengths, self.budget, self.least, self.overrun, starts, repeats.astype(np.int32)
+        )
+
+    def words(self, chosen: Sequence[int]) -> int:
+        return int(self.lengths[list(chosen)].sum())
+
+    def is_full(self, chosen: Sequence[int]) -> bool:
+        return self.words(chosen) >= self.least
+
+    def repeats_of(self, sentence: int) -> np.ndarray:
+        start, end = self.repeats.indptr[sentence : sentence + 2]
+        return self.repeats.indices[start:end]
+
+    def additions(self, chosen: Sequence[int]) -> np.ndarray:
+        """The candidates that may join `chosen`."""
+        free = self.candidates[~self._barred(chosen)[self.candidates]]
+        totals = self.words(chosen) + self.lengths[free]
+        if not self.overrun:
+            return free[totals <= self.budget]
+        last = np.maximum(free, max(chosen, default=0))
+        return free[totals - self.lengths[last] < self.budget]
+
+    def complete(self, chosen: Sequence[int], preference: np.ndarray | None = None) -> list[int]:
+        """Bring a set that falls short up to a full extract, with near-repeats as a last resort."""
+        if self.is_full(chosen):
+            return [int(index) for index in chosen]
+        if preference is None:
+            preference = -np.array([sentence.position for sentence in self.source.sentences])
+        ranks = np.argsort(np.argsort(preference))
+        ranks[self._barred(chosen)] -= len(ranks)
+        return self.source.fill([int(index) for index in chosen], self.budget, ranks)
+
+    def _barred(self, chosen: Sequence[int]) -> np.ndarray:
+        barred = np.zeros(len(self.lengths), dtype=bool)
+        for sentence in chosen:
+            barred[sentence] = True
+            barred[self.repeats_of(sentence)] = True
+        return barred
+
+
+def near_repeats(source: Source) -> sparse.csr_array:
+    """A symmetric matrix that marks the pairs of sentences that say nearly the same."""
+    terms = _content_terms(source)
+    sizes = np.diff(terms.indptr)
+    by_term = terms.T.tocsr()
+    blocks = []
+    # In blocks, since most pairs share some word and few of them are kept.
+    for start in range(0, terms.shape[0], _BLOCK):
+        shared = (terms[start : start + _BLOCK] @ by_term).tocoo()
+        first, second = sizes[shared.row + start], sizes[shared.col]
+        needed = np.maximum(
+            REPEATED_SHARE * np.minimum(first, second),
+            np.minimum(FEWEST_SHARED, np.maximum(first, second)),
+        )
+        kept = (shared.data >= needed) & (shared.row + start != shared.col)
+        pairs = (shared.row[kept], shared.col[kept])
+        blocks.append(sparse.csr_array((np.ones(kept.sum(), bool), pairs), shape=shared.shape))
+    return sparse.vstack(blocks, format="csr")
+
+
+def _content_terms(source: Source) -> sparse.csr_array:
+    ids: dict[str, int] = {}
+    rows = [
+        {ids.setdefault(stem, len(ids)) for stem in sentence.content_stems or sentence.stems}
+        for sentence in source.sentences
+    ]
+    columns = np.array([term for row in rows for term in row], dtype=np.int64)
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array(
+        (np.ones(len(columns), np.int32), columns, starts), shape=(len(rows), len(ids))
+    )
