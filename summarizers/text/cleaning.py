@@ -13,22 +13,35 @@ _LEAD_IN = regex.compile(
     rf"\s*(?:{LIST_MARKER}|_+ +|--+ *"
     # "TROY, Mich. (AP) --", "ETHETE, Wyo. _" and "BERLIN (dpa) -"
     rf"|[^()\n\"`]{{0,60}}?{_AGENCY} *(?:{_DASH}+|:|(?=\p{{Lu}}))\s*"
-    rf"|\p{{Lu}}[\p{{Lu}}.'’ -]{{1,30}}[\p{{Lu}}.](?:, ?\p{{Lu}}[\w.' -]{{1,25}}?){{0,3}}"
+    rf"|\p{{Lu}}[\p{{Lu}}.'’ -]{{1,30}}[\p{{Lu}}.](?:, ?\p{{Lu}}[\w.' -]{{1,25}}?){{0,3}},?"
     rf"(?: ?\([\w /-]{{2,25}}\))?\s*(?:_|--|[–—]| -)\s*(?=[\p{{Lu}}\d\"`“]))"
 )
-_BOILERPLATE = re.compile(
-    r"\bgraf pvs|\b\d+(?:st|nd|rd|th) (?:graf|Ld)\b|\bpvs$|\(at\)|^On the Net\b|^(?:https?://|www\.)"
-    r"|^Story Filed By|^For Use By Clients|New York Times News Service|^Distributed by"
-    r"|(?:OPTIONAL|STORY CAN END)|^\(?(?:Eds?|EDs?|EDITORS?(?:'S)?(?: NOTE)?|ATTN|PHOTOS?):"
-    r"|^NYT-\d\d-|^(?:Copyright|©) ?(?:\(c\)|©)? ?\d{4}|^All rights reserved"
-    r"|contributed to this (?:report|story|article)|^nn$"
+_BOILERPLATE_START = re.compile(
+    r"On the Net\b|https?://|www\.|Story Filed By|For Use By Clients|Distributed by|COXNET|X{3}"
+    r"|\(?(?:Eds?|EDs?|EDITORS?(?:'S)?(?: NOTE)?|ATTN|PHOTOS?):|WITH PHOTO|NYT-\d\d-|nn$"
+    r"|(?:Copyright|©) ?(?:\(c\)|©)? ?\d{4}|All rights reserved|\(?Visit .{0,80}(?:www\.|Web)"
+)
+_BOILERPLATE_MARKS = (
+    " pvs",
+    "(at)",
+    "Times News Service",
+    "OPTIONAL",
+    "STORY CAN END",
+    "contributed to this report",
+    "contributed to this story",
 )
 _DESK_NOTE = re.compile(r"\((?:(?:BEGIN|END) )?OPTIONAL[A-Z ]*\)|\(STORY CAN END[A-Z .]*\)")
 _ENTITY = re.compile(r"&(?:[A-Za-z]{2,6}|#\d{2,5});")
-_OPENING_TEX_QUOTE = re.compile(r"(?<![^\s(\"])`(?=\w[^`]*$)")
+_OPENING_TEX_QUOTE = re.compile(r"(?<![^\s(\"])`(?=\w)")
+_SPACED_DASH = re.compile(r" (?:_|--) ?")
+# Hebrew writes acronyms with a quotation mark inside.
+_QUOTE = re.compile(r"[\"“”„«»「」](?<![א-ת]\"(?=[א-ת]))")
+_SHOUTED_START = re.compile(
+    r"[A-Z']{2,}(?: [A-Z'\d]{2,})*(?::|—)|(?:[A-Z']{2,},? ){3}|[A-Z]{7,} [A-Z]"
+)
 _CLOSERS = "\"'”’»«“)]」』） "
 _TERMINAL = regex.compile(r"[\p{Sentence_Terminal};;…]")
-_PAIRS = ("()", "[]", "«»", "「」", "（）")
+_BRACKETS = ("()", "[]", "（）")
 
 
 def prose_start(text: str, start: int, end: int) -> int:
@@ -42,11 +55,12 @@ def clean(sentence: str) -> str:
     if "&" in sentence:
         sentence = _ENTITY.sub(_character, sentence)
     sentence = " ".join(_DESK_NOTE.sub("", sentence).split())
-    sentence = sentence.replace("'''", "'\"").replace("``", '"').replace("''", '"')
+    sentence = sentence.replace("'''", "'\"").replace("`` ", '"').replace("``", '"')
+    sentence = sentence.replace("''", '"')
     if "`" in sentence:
         sentence = _OPENING_TEX_QUOTE.sub("'", sentence)
     # Closed up, a dash is not a word that the budget pays for.
-    return sentence.removeprefix("_ ").replace(" _ ", "—").replace(" -- ", "—")
+    return _SPACED_DASH.sub("—", sentence)
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -56,7 +70,9 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def is_boilerplate(sentence: str) -> bool:
-    return bool(_BOILERPLATE.search(sentence))
+    return bool(_BOILERPLATE_START.match(sentence)) or any(
+        map(sentence.__contains__, _BOILERPLATE_MARKS)
+    )
 
 
 def is_finished(sentence: str) -> bool:
@@ -66,13 +82,25 @@ def is_finished(sentence: str) -> bool:
 
 def is_balanced(sentence: str) -> bool:
     """Every quotation and bracket that it opens, it closes."""
-    quotes = sum(map(sentence.count, '"“”„'))
-    if sentence.isascii():
-        return quotes % 2 == 0 and sentence.count("(") == sentence.count(")")
-    return quotes % 2 == 0 and all(sentence.count(a) == sentence.count(b) for a, b in _PAIRS)
+    quotes = len(_QUOTE.findall(sentence))
+    return quotes % 2 == 0 and all(sentence.count(a) == sentence.count(b) for a, b in _BRACKETS)
 
 
 def starts_well(sentence: str) -> bool:
     """Not the tail of another sentence, nor an aside in brackets."""
     first_word = sentence.lstrip("\"'“‘«„ ").partition(" ")[0]
-    return not first_word.islower() and sentence[0] not in "([.,;:-—*_"
+    return not (
+        first_word.islower() or sentence[0] in "([.,;:-—*_" or _SHOUTED_START.match(sentence)
+    )
+
+
+def leaves_quote_open(sentence: str, was_open: bool) -> bool:
+    """Whether the next sentence starts inside a quotation."""
+    marks = list(_QUOTE.finditer(sentence))
+    if not marks:
+        return was_open
+    last = marks[-1]
+    before, after = sentence[: last.start()][-1:], sentence[last.end() :][:1]
+    return bool(after) and (
+        last[0] in "„「" or (before in " (" and (after != " " or last[0] == "«"))
+    )

@@ -19,9 +19,13 @@ _PARAGRAPH_BREAK = re.compile(
     rf"{_NEWLINE}(?:[ \t]*{_NEWLINE})+|{_NEWLINE}(?=\t|[ \t]*{LIST_MARKER})|\u2029"
 )
 _LEADING_MARKER = re.compile(rf"\s*{LIST_MARKER}")
-_SAME_WIDTH = str.maketrans(dict.fromkeys("\r\n\t\u2028\x85\xa0", " "))
-_TITLE_OR_TIME = re.compile(r"(?<![^\W\d])(?:[ap]\.m|Mr|Mrs|Ms|Dr|St|Mt|Ft|Gen|Sen|Rep|Gov|vs?)\.$")
+# The splitter never cuts inside quotation marks, so one stray mark would swallow a page.
+_HIDDEN = re.compile(r"[\"`'\r\n\t\u2028\x85\xa0\u202f“”„«»‘’「」『』](?<!\w['’](?=\w))")
+_OPENING_QUOTE = re.compile(r"(?:(?<=\s)[\"`'‘“„«»]+|[“「『]+|(?<=\s)(?:«|``)\s)$")
+_TITLE = re.compile(r"(?<![^\W\d])(?:Mr|Mrs|Ms|Dr|Mt|Ft|Gen|Sen|Rep|Gov|vs?)\.$")
 _AFTER_A_TIME = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East")
+_ORDINAL = re.compile(r"(?<!\w)\d\d?\.$")
+_INITIALS = re.compile(r"[A-Z]\.[A-Z]\b")
 _THAI_PAUSE = re.compile(r"(?<=[\u0e00-\u0eff]) +(?=[\u0e01-\u0e45\u0e81-\u0ec4])")
 _SHORTEST_THAI_SENTENCE = 40  # characters
 _WRAP_WIDTHS = range(30, 141)
@@ -42,34 +46,42 @@ def sentences_within(text: str, paragraph: Span, language: str) -> list[Span]:
     start, end = paragraph
     marker = _LEADING_MARKER.match(text, start, end)
     offset = marker.end() if marker else start
-    prose = text[offset:end].translate(_SAME_WIDTH).replace("``", " “").replace("''", "” ")
+    prose = text[offset:end]
     cuts = [start, *(offset + cut for cut in _boundaries(prose, language_code(language))), end]
     spans = (_trimmed(text, *span) for span in pairwise(cuts))
     return [(first, last) for first, last in spans if first < last]
 
 
 def _boundaries(prose: str, code: str) -> Iterator[int]:
-    previous = 0
-    for found in sentencex.get_sentence_boundaries(code, prose):
-        start, end = found["start_index"], found["end_index"]
-        if start and not _runs_on(prose[max(0, start - 12) : start].rstrip(), prose[start:end]):
+    plain = _HIDDEN.sub(" ", prose)
+    for found in sentencex.get_sentence_boundaries(code, plain):
+        start, end = _trimmed(plain, found["start_index"], found["end_index"])
+        if found["start_index"] and start < end and not _runs_on(prose, start, end):
+            quote = _OPENING_QUOTE.search(prose, max(0, start - 4), start)
+            yield quote.start() if quote else start
+        if not prose.isascii():
+            yield from _thai_pauses(plain, start, end)
+
+
+def _runs_on(prose: str, start: int, end: int) -> bool:
+    """Mend the splitter's slips: after a title, a time or a quotation, and within initials."""
+    before, after = prose[max(0, start - 12) : start].rstrip(), prose[start:end]
+    return bool(
+        after[0] in ",;:"
+        or not any(map(str.isalnum, after))
+        or (after[0].islower() and (before[-1:] not in ".?!" or _ORDINAL.search(before)))
+        or _TITLE.search(before)
+        or _INITIALS.match(prose, max(0, start - 2))
+        or (before.endswith(("a.m.", "p.m.")) and _AFTER_A_TIME.match(after))
+    )
+
+
+def _thai_pauses(prose: str, start: int, end: int) -> Iterator[int]:
+    """Thai and Lao mark the end of a sentence with a space alone."""
+    for pause in _THAI_PAUSE.finditer(prose, start, end):
+        if min(pause.start() - start, end - pause.end()) >= _SHORTEST_THAI_SENTENCE:
+            start = pause.end()
             yield start
-            previous = start
-        # Thai and Lao mark the end of a sentence with a space alone.
-        for pause in () if prose.isascii() else _THAI_PAUSE.finditer(prose, start, end):
-            if min(pause.start() - previous, end - pause.end()) >= _SHORTEST_THAI_SENTENCE:
-                yield pause.end()
-                previous = pause.end()
-
-
-def _runs_on(before: str, after: str) -> bool:
-    """Mend the splitter's slips: after a title or a time, and before stray punctuation."""
-    after = after.strip()
-    if not any(map(str.isalnum, after)) or after[0] in ",;:":
-        return True
-    if not _TITLE_OR_TIME.search(before):
-        return False
-    return not before.endswith(".m.") or bool(_AFTER_A_TIME.match(after))
 
 
 def _unwrap(text: str, block: Span) -> Iterator[Span]:

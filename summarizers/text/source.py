@@ -14,6 +14,7 @@ from summarizers.text.sentences import paragraphs, sentences_within
 from summarizers.topics import Document, Extract, SourceSentence, Topic
 
 _FEWEST_WORDS = 5
+_LONGEST_QUOTATION = 5  # sentences; beyond it, a closing mark was forgotten
 _WITHOUT_FULL_STOPS = ("th", "lo")
 
 
@@ -122,12 +123,14 @@ def _read(text: str, document: int, language: str, seen: set[tuple[str, ...]]) -
     stem, stop = stemmer(language), stop_words(language)
     cased = not text.islower()
     sentences: list[Sentence] = []
-    for paragraph, start, end, cleaned in _cleaned_sentences(text, language):
+    for paragraph, start, end, cleaned, quoted in _cleaned_sentences(text, language):
         if not (its_words := tuple(words(cleaned, language))):
             continue
         stems = tuple(map(stem, its_words))
         length = count_words(cleaned)
-        fit = its_words not in seen and _stands_alone(cleaned, length, language, cased)
+        fit = (
+            not quoted and its_words not in seen and _stands_alone(cleaned, length, language, cased)
+        )
         if fit:
             seen.add(its_words)
         content = [each for word, each in zip(its_words, stems, strict=True) if word not in stop]
@@ -150,14 +153,18 @@ def _read(text: str, document: int, language: str, seen: set[tuple[str, ...]]) -
     return sentences
 
 
-def _cleaned_sentences(text: str, language: str) -> Iterator[tuple[int, int, int, str]]:
+def _cleaned_sentences(text: str, language: str) -> Iterator[tuple[int, int, int, str, bool]]:
+    """Each one's paragraph, offsets and text, and whether it is from the midst of a quotation."""
     for paragraph, (first, last) in enumerate(paragraphs(text)):
         prose = cleaning.prose_start(text, first, last), last
+        quoted_for = 0
         for start, end in sentences_within(text, prose, language):
             start = cleaning.prose_start(text, start, end)
             cleaned = cleaning.clean(text[start:end])
+            quoted = 0 < quoted_for <= _LONGEST_QUOTATION
             if not cleaning.is_boilerplate(cleaned):
-                yield paragraph, start, end, cleaned
+                yield paragraph, start, end, cleaned, quoted and cleaned[:1] not in '"“«„'
+            quoted_for = quoted_for + 1 if cleaning.leaves_quote_open(cleaned, quoted) else 0
 
 
 def _stands_alone(sentence: str, length: int, language: str, cased: bool) -> bool:

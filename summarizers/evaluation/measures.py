@@ -1,0 +1,114 @@
+"""How alike two orderings of the same summaries are. NaN stands for missing and for undefined."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MEASURES = ("spearman", "kendall", "pearson", "ndcg")
+_PAIRS_AT_ONCE = 2_000_000
+
+
+class _Standing(NamedTuple):
+    """Each summary against the others of its row."""
+
+    signs: np.ndarray  # rows × summaries × summaries: above, level or missing, below
+    rank: np.ndarray  # centred on 0, with ties sharing their mean
+    untied: np.ndarray
+
+
+def spearman(scores: ArrayLike, human: ArrayLike) -> float:
+    return _one("spearman", scores, human)
+
+
+def kendall(scores: ArrayLike, human: ArrayLike) -> float:
+    """τ-b, which allows for ties."""
+    return _one("kendall", scores, human)
+
+
+def pearson(scores: ArrayLike, human: ArrayLike) -> float:
+    return _one("pearson", scores, human)
+
+
+def ndcg(scores: ArrayLike, human: ArrayLike) -> float:
+    """Over the whole list, with human values as gains. Tied scores share their discounts."""
+    return _one("ndcg", scores, human)
+
+
+def pairwise_accuracy(groups: Iterable[tuple[ArrayLike, ArrayLike]]) -> float:
+    """The share of pairs within a group put in people's order. A tied score counts half."""
+    agreed, pairs = 0.0, 0
+    for scores, human in groups:
+        ours, theirs = (_standing(each) for each in _shared(*np.atleast_2d(scores, human)))
+        agreed += float((ours.signs * theirs.signs).sum())
+        pairs += int(theirs.untied.sum())
+    return (1 + agreed / pairs) / 2 if pairs else float("nan")
+
+
+def by_row(scores: np.ndarray, human: np.ndarray) -> np.ndarray:
+    """Rows × `MEASURES`, each over the cells that both arrays have."""
+    scores, human = _shared(scores, human)
+    step = max(1, _PAIRS_AT_ONCE // max(1, scores.shape[1] ** 2))
+    starts = range(0, max(1, len(scores)), step)
+    return np.vstack([_measure(scores[i : i + step], human[i : i + step]) for i in starts])
+
+
+def _one(measure: str, scores: ArrayLike, human: ArrayLike) -> float:
+    return float(by_row(*np.atleast_2d(scores, human))[0, MEASURES.index(measure)])
+
+
+def _shared(scores: np.ndarray, human: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shared cells move left, so that a sparse table costs no more than its fullest row."""
+    missing = np.isnan(scores + human)
+    if not missing.any():
+        return scores, human
+    order = np.argsort(missing, axis=1, kind="stable")[:, : (~missing).sum(axis=1).max()]
+    first, second = (
+        np.take_along_axis(np.where(missing, np.nan, each), order, axis=1)
+        for each in (scores, human)
+    )
+    return first, second
+
+
+def _standing(values: np.ndarray) -> _Standing:
+    above = (values[:, :, None] > values[:, None, :]).view(np.int8)
+    beats, beaten = above.sum(axis=2, dtype=np.int32), above.sum(axis=1, dtype=np.int32)
+    return _Standing(above - above.swapaxes(1, 2), (beats - beaten) / 2, beats + beaten)
+
+
+def _measure(scores: np.ndarray, human: np.ndarray) -> np.ndarray:
+    ours, theirs = _standing(scores), _standing(human)
+    present = ~np.isnan(scores)
+    count = present.sum(axis=1, keepdims=True)
+    ours_untied, theirs_untied = ours.untied.sum(axis=1), theirs.untied.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        centred = [
+            np.where(present, each - np.nansum(each, axis=1, keepdims=True) / count, 0)
+            for each in (scores, human)
+        ]
+        concordance = (ours.signs * theirs.signs).sum(axis=(1, 2))
+        gains = np.nan_to_num(human)
+        gains = (gains - gains.min(axis=1, keepdims=True, initial=0)) * present
+        results = np.column_stack(
+            [
+                _cosine(ours.rank, theirs.rank),
+                concordance / np.sqrt(ours_untied * theirs_untied.astype(float)),
+                np.where(ours_untied > 0, _cosine(*centred), np.nan),
+                _discounted(gains, ours, count) / _discounted(gains, theirs, count),
+            ]
+        )
+    # Where people rated all alike, there is no order to agree with.
+    results[theirs_untied == 0] = np.nan
+    return np.clip(results, -1, 1)
+
+
+def _cosine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first * second).sum(axis=1) / np.sqrt((first**2).sum(axis=1) * (second**2).sum(axis=1))
+
+
+def _discounted(gains: np.ndarray, standing: _Standing, count: np.ndarray) -> np.ndarray:
+    discounts = np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(gains.shape[1]) + 2))])
+    ahead = (standing.untied / 2 - standing.rank).astype(int)
+    level = np.maximum(count - standing.untied, 1)
+    return (gains * (discounts[ahead + level] - discounts[ahead]) / level).sum(axis=1)

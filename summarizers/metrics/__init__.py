@@ -1,0 +1,1 @@
+"""Scores of a summary against its topic's references."""

@@ -1,0 +1,169 @@
+"""ROUGE (Lin 2004), equal to the Perl script ROUGE-1.5.5 to its five decimals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.metrics import ngrams
+from summarizers.metrics.signatures import Limit, check_limit, limit_for, signature
+from summarizers.metrics.tokens import Line, Tokenizer, metric_language, reference_texts
+from summarizers.text.languages import language_code
+from summarizers.text.sentences import split_sentences
+from summarizers.topics import Topic
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Variant = Literal["1", "2", "3", "4", "l", "w", "su4"]
+VARIANTS: tuple[Variant, ...] = get_args(Variant)
+
+
+class Score(NamedTuple):
+    recall: float
+    precision: float
+    f: float
+
+
+class _Matches(NamedTuple):
+    hits: np.ndarray  # texts × references
+    reference_sizes: np.ndarray
+    text_sizes: np.ndarray
+
+
+@dataclass
+class Rouge:
+    variant: Variant = "2"
+    limit: Limit = "budget"  # words kept of the summary and of each reference (-l)
+    stem: bool = True  # -m
+    remove_stopwords: bool = False  # -s
+    jackknife: bool = False  # the mean over each set that leaves one reference out
+    references: Literal["pooled", "best"] = "pooled"  # -f A or -f B
+    split: bool = False  # find sentences within lines, for L and W
+    alpha: float = 0.5  # precision's weight in F (-p)
+    weight: float = 1.2  # ROUGE-W's exponent (-w)
+
+    higher_is_better: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_limit(self.limit)
+        if self.variant not in VARIANTS:
+            raise InputError(f"ROUGE's variant is one of {', '.join(VARIANTS)}, as text.")
+        if not 0 <= self.alpha <= 1:
+            raise InputError(f"The setting alpha must be from 0 to 1, not {self.alpha}.")
+        if not 1 <= self.weight <= 5:
+            raise InputError(f"The setting weight must be from 1 to 5, not {self.weight}.")
+
+    def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
+        """Recall alone."""
+        return [score.recall for score in self.scores(topic, texts)]
+
+    def scores(self, topic: Topic, texts: Sequence[str]) -> list[Score]:
+        folds = self.scores_by_fold(topic, texts)
+        if len(folds) == 1:
+            return folds[0]
+        return [Score(*row) for row in np.mean(folds, axis=0).tolist()]
+
+    def scores_by_fold(self, topic: Topic, texts: Sequence[str]) -> list[list[Score]]:
+        """The texts' scores with each reference left out in turn, or just once with them all."""
+        matches = self._match(topic, texts)
+        everyone = np.arange(len(topic.references))
+        if not self.jackknife or len(everyone) == 1:
+            return [self._pool(matches, everyone)]
+        return [self._pool(matches, np.delete(everyone, left_out)) for left_out in everyone]
+
+    def signature(self, topics: Sequence[Topic]) -> str:
+        settings: dict[str, object] = {
+            "references": self.references,
+            "jackknife": self.jackknife,
+            "alpha": self.alpha,
+        }
+        if self.variant in ("l", "w"):
+            settings["sentences"] = "split" if self.split else "lines"
+        if self.variant == "w":
+            settings["weight"] = self.weight
+        return signature(f"rouge-{self.variant}", list(map(self._tokenizer, topics)), settings)
+
+    @property
+    def _exponent(self) -> float:
+        return self.weight if self.variant == "w" else 1.0
+
+    def _tokenizer(self, topic: Topic) -> Tokenizer:
+        limit = limit_for(topic, self.limit)
+        return Tokenizer(metric_language(topic), self.stem, self.remove_stopwords, limit)
+
+    def _match(self, topic: Topic, texts: Sequence[str]) -> _Matches:
+        tokenizer = self._tokenizer(topic)
+
+        def lines(text: str) -> list[Line]:
+            if self.split:
+                text = "\n".join(text[a:b] for a, b in split_sentences(text, topic.language))
+            return tokenizer.lines(text)
+
+        references, summaries = ngrams.encode(
+            list(map(lines, reference_texts(topic))), list(map(lines, texts))
+        )
+        if self.variant in ("l", "w"):
+            return _match_subsequences(references, summaries, self._exponent)
+        skipping = self.variant == "su4"
+        patterns = ngrams.SKIP_BIGRAMS if skipping else ngrams.contiguous(int(self.variant))
+        shared = ngrams.shared_counts(references, summaries, patterns)
+        return _Matches(shared.hits(), shared.references.sum(axis=1), shared.totals)
+
+    def _pool(self, matches: _Matches, kept: np.ndarray) -> list[Score]:
+        hits, sizes = matches.hits[:, kept], matches.reference_sizes[kept]
+        used = np.ones_like(hits)
+        if self.references == "best":
+            used = np.eye(len(kept))[np.argmax(hits / np.maximum(sizes, 1), axis=1)]
+        # Perl raises a reference's size to ROUGE-W's power a second time here.
+        wanted = (used * sizes**self._exponent).sum(axis=1)
+        offered = used.sum(axis=1) * matches.text_sizes**self._exponent
+        found = (used * hits).sum(axis=1)
+        recalls, precisions = (
+            ((found / np.maximum(total, 1)) ** (1 / self._exponent)).tolist()
+            for total in (wanted, offered)
+        )
+        return list(map(self._rounded, recalls, precisions))
+
+    def _rounded(self, recall: float, precision: float) -> Score:
+        """Perl rounds recall and precision before it takes F."""
+        recall, precision = round(recall, 5), round(precision, 5)
+        mean = (1 - self.alpha) * precision + self.alpha * recall
+        return Score(recall, precision, round(precision * recall / mean, 5) if mean else 0.0)
+
+
+def _match_subsequences(
+    references: ngrams.Encoded, texts: ngrams.Encoded, exponent: float
+) -> _Matches:
+    from summarizers.metrics.subsequences import subsequence_hits  # numba is slow to import
+
+    sizes = np.add.reduceat(np.diff(references.line_ends) ** exponent, references.text_ends[:-1])
+    return _Matches(subsequence_hits(references, texts, exponent), sizes, texts.lengths)
+
+
+def rouge_words(
+    text: str, language: str = "en", *, stem: bool = True, limit: int | None = None
+) -> list[str]:
+    """The words that ROUGE sees in a text."""
+    return list(
+        chain.from_iterable(Tokenizer(language_code(language), stem, limit=limit).lines(text))
+    )
+
+
+def reference_counts(
+    topic: Topic, sentences: Sequence[str], n: int, limit: int | None = None
+) -> tuple["csr_array", np.ndarray]:
+    """How often each sentence, and each reference cut to `limit`, holds each reference n-gram."""
+    from scipy.sparse import csr_array
+
+    language = metric_language(topic)
+    encoded = ngrams.encode(
+        list(map(Tokenizer(language, limit=limit).lines, reference_texts(topic))),
+        list(map(Tokenizer(language).lines, sentences)),
+    )
+    shared = ngrams.shared_counts(*encoded, ngrams.contiguous(n))
+    shape = len(sentences), shared.references.shape[1]
+    return csr_array((shared.count, (shared.text, shared.ngram)), shape=shape), shared.references

@@ -1,0 +1,38 @@
+"""A score's signature: every setting that another researcher needs to get the same number."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from summarizers.errors import InputError
+from summarizers.metrics.tokens import Tokenizer
+from summarizers.topics import Topic
+
+VERSION = 1  # Raised whenever the same settings could give another number.
+
+Limit = Literal["budget"] | int | None
+
+
+def check_limit(limit: Limit) -> None:
+    if isinstance(limit, int) and limit < 1:
+        raise InputError(f"The limit must be at least 1 word, or none, or budget; not {limit}.")
+
+
+def limit_for(topic: Topic, limit: Limit) -> int | None:
+    return topic.budget if limit == "budget" else limit
+
+
+def signature(name: str, tokenizers: Sequence[Tokenizer], settings: Mapping[str, object]) -> str:
+    """Where topics differ, as in language or budget, every value is listed."""
+    fields = {
+        "limit": _distinct(each.limit for each in tokenizers),
+        "stem": _distinct(each.stem for each in tokenizers),
+        "remove_stopwords": _distinct(each.remove_stopwords for each in tokenizers),
+        **settings,
+        "words": _distinct(each.name for each in tokenizers),
+        "version": VERSION,
+    }
+    return "|".join([name, *(f"{key}:{value}".lower() for key, value in fields.items())])
+
+
+def _distinct(values: Iterable[object]) -> str:
+    return ",".join(sorted({str(value) for value in values}))

@@ -1,0 +1,105 @@
+"""The words that metrics compare: ROUGE-1.5.5's for English, and Unicode words otherwise."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from summarizers.errors import InputError
+from summarizers.metrics.porter import porter
+from summarizers.text import languages
+from summarizers.topics import Topic
+
+Line = tuple[str, ...]
+
+_PERL_WORD = re.compile(r"[A-Za-z0-9]+")
+_PERL_SPACE = re.compile(r"\s+", re.ASCII)
+_ASCII_SPACES = " \t\r\f\v"
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    language: str = "en"
+    stem: bool = True
+    remove_stopwords: bool = False
+    limit: int | None = None
+
+    @property
+    def name(self) -> str:
+        if self.language == "en":
+            return "perl-1.5.5"
+        snowball = self.stem and languages.stemmer(self.language) is not str
+        return f"unicode-{self.language}" + "-snowball" * snowball
+
+    def lines(self, text: str) -> list[Line]:
+        """The words of each line, up to the limit."""
+        lines = text.split("\n") if self.limit is None else self._cut(text, self.limit)
+        return [_words(line, self.language, self.stem, self.remove_stopwords) for line in lines]
+
+    def _cut(self, text: str, room: int) -> list[str]:
+        if self.language != "en":
+            return languages.first_words(text, room).split("\n")
+        kept = []
+        for line in text.split("\n"):
+            pieces = _perl_pieces(line)
+            if len(pieces) >= room:
+                return [*kept, " ".join(pieces[:room])]
+            kept.append(line)
+            room -= len(pieces)
+        return kept
+
+
+def reference_texts(topic: Topic) -> list[str]:
+    if not topic.references:
+        raise InputError(f"Topic {topic.id} has no references to compare with. Import some first.")
+    return [reference.text for reference in topic.references]
+
+
+def metric_language(topic: Topic) -> str:
+    """English is only the default, and Perl's rules would leave nothing of another script."""
+    code = languages.language_code(topic.language)
+    text = "".join(reference.text for reference in topic.references)
+    if code != "en" or text.isascii():
+        return code
+    letters = [character for character in text if character.isalpha()]
+    return "en" if 2 * sum(map(str.isascii, letters)) >= len(letters) else "und"
+
+
+@lru_cache(maxsize=8192)
+def _perl_pieces(line: str) -> list[str]:
+    """Perl's `split`, which counts an empty word before an indent."""
+    line = line.rstrip(_ASCII_SPACES)
+    return _PERL_SPACE.split(line) if line else []
+
+
+@lru_cache(maxsize=32768)
+def _words(line: str, language: str, stem: bool, remove_stopwords: bool) -> Line:
+    if language == "en":
+        found = _PERL_WORD.findall(line.encode("ascii", "replace").decode().lower())
+    else:
+        found = languages.words(line, language)
+    if remove_stopwords:
+        stop = _perl_stop_words() if language == "en" else languages.stop_words(language)
+        found = [word for word in found if word not in stop]
+    if not stem:
+        return tuple(found)
+    return tuple(map(_perl_stem if language == "en" else languages.stemmer(language), found))
+
+
+@lru_cache(maxsize=200_000)
+def _perl_stem(word: str) -> str:
+    return word if len(word) <= 3 else wordnet_exceptions().get(word) or porter(word)
+
+
+@cache
+def wordnet_exceptions() -> dict[str, str]:
+    """Irregular forms. Later lists win, as in the table that NIST used: "better" is "well"."""
+    folder = languages.rouge_data() / "WordNet-2.0-Exceptions"
+    lists = ((folder / f"{part}.exc").read_text("ascii") for part in ("adj", "adv", "noun", "verb"))
+    entries = (line.split() for listed in lists for line in listed.splitlines())
+    return {entry[0]: entry[1] for entry in entries}
+
+
+@cache
+def _perl_stop_words() -> frozenset[str]:
+    listed = (languages.rouge_data() / "smart_common_words.txt").read_text("ascii")
+    return frozenset(listed.split("\n"))
