@@ -106,6 +106,11 @@ def analyse(topic: Topic) -> Source:
     return _analyse(tuple(topic.documents), language_code(topic.language))
 
 
+def summary_sentences(text: str, language: str) -> list[Sentence]:
+    """A summary's sentences, read as a source's are, but with every line break ending one."""
+    return _read("\n\n".join(text.splitlines()), 0, language_code(language), set())
+
+
 @lru_cache(maxsize=128)
 def _analyse(documents: tuple[Document, ...], language: str) -> Source:
     if all(document.date for document in documents):

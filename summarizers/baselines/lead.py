@@ -1,0 +1,25 @@
+"""The opening sentences: DUC's own baseline."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from summarizers.baselines.base import Baseline
+from summarizers.text import analyse
+from summarizers.topics import Extract, Topic
+
+
+@dataclass
+class Lead(Baseline):
+    # The latest document's opening (the first's, without dates), or each document's in turn.
+    documents: Literal["latest", "each"] = "latest"
+
+    def summarize(self, topic: Topic) -> Extract:
+        source = analyse(topic)
+        positions = np.array([sentence.position for sentence in source.sentences], dtype=int)
+        if self.documents == "each":
+            return self._take(topic, -positions)
+        dates = {document.date for document in source.documents}
+        staleness = -source.document_of if all(dates) and len(dates) > 1 else source.document_of
+        return self._take(topic, -(staleness * len(positions) + positions))

@@ -1,0 +1,137 @@
+"""SFOUR (Sipos, Shivaswamy and Joachims 2012): a coverage objective learned by a structured SVM."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from summarizers.baselines.base import Objective, Searching
+from summarizers.baselines.coverage import covered_worth
+from summarizers.baselines.sfour_features import FEATURES, concept_features, concepts
+from summarizers.baselines.terms import TermCounts
+from summarizers.errors import InputError
+from summarizers.settings import configure, setting_names
+from summarizers.text import Source, analyse, count_words
+from summarizers.topics import Topic
+
+COST_EXPONENT = 0.3
+
+
+@dataclass
+class SFour(Searching):
+    penalty: float = 0.01  # on the weights' squared length
+    epochs: int = 30
+
+    weights: dict[str, float] = field(init=False, default_factory=dict)
+    trained_on: list[str] = field(init=False, default_factory=list)
+    learned_criteria: list[str] = field(init=False, default_factory=list)
+    notes: list[str] = field(init=False, default_factory=list)
+
+    kind: ClassVar[str] = "sfour"
+    summarizing_settings: ClassVar[tuple[str, ...]] = tuple(setting_names(Searching))
+    cost_exponent = COST_EXPONENT
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.penalty <= 0 or not 1 <= self.epochs <= 10_000:
+            raise InputError("The penalty must be above 0, and epochs from 1 to 10,000.")
+
+    def check(self, topics: Sequence[Topic]) -> None:
+        if not any(map(_can_teach, topics)):
+            raise InputError(
+                "SFOUR learns from topics with documents and references; none has both."
+            )
+
+    def fit(
+        self,
+        topics: Sequence[Topic],
+        prepared: object = None,
+        progress: Callable[[float, str], None] | None = None,
+    ) -> Self:
+        self.check(topics)
+        report = progress or (lambda fraction, message: None)
+        teaching, examples = list(filter(_can_teach, topics)), []
+        for number, topic in enumerate(teaching):
+            report(number / len(teaching) / 2, f"Reading topic {topic.id}")
+            examples.append(_Example(topic, self.budget))
+        self.weights = dict(zip(FEATURES, self._solve(examples, report).tolist(), strict=True))
+        self.trained_on = [topic.fingerprint for topic in teaching]
+        self.notes = [f"Learned from the references of {len(teaching)} of {len(topics)} topics."]
+        return self
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {"settings": {name: fields.pop(name) for name in setting_names(SFour)}, **fields}
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        model = configure(cls, record["settings"])
+        model.weights = {name: float(record["weights"][name]) for name in FEATURES}
+        model.trained_on, model.notes = list(record["trained_on"]), list(record["notes"])
+        return model
+
+    def _objective(self, topic: Topic, source: Source) -> Objective:
+        if not self.weights:
+            raise InputError("SFOUR must be trained first: call fit, or run sumloop train sfour.")
+        terms = TermCounts(source, concepts)
+        prices = concept_features(topic, source, terms) @ [self.weights[each] for each in FEATURES]
+        return Objective(terms.rows, terms.of_texts, partial(covered_worth, payments=prices[None]))
+
+    def _solve(
+        self, examples: Sequence["_Example"], report: Callable[[float, str], None]
+    ) -> np.ndarray:
+        """Block-coordinate Frank–Wolfe (Lacoste-Julien and others 2013), with averaged weights."""
+        random, size = np.random.default_rng(self.seed), len(examples)
+        shares, losses = np.zeros((size, len(FEATURES))), np.zeros(size)
+        weights, average = np.zeros((2, len(FEATURES)))
+        order = np.concatenate([random.permutation(size) for _ in range(self.epochs)])
+        for step, index in enumerate(order):
+            if step % 100 == 0:
+                report(0.5 + step / len(order) / 2, "Fitting the weights")
+            margin, loss = examples[index].worst_violation(weights)
+            direction = margin / (self.penalty * size) - shares[index]
+            gap = (loss / size - losses[index]) / self.penalty - direction @ weights
+            rate = np.clip(gap / (direction @ direction + 1e-12), 0, 1)
+            shares[index] += rate * direction
+            losses[index] += rate * (loss / size - losses[index])
+            weights += rate * direction
+            average += (weights - average) * 2 / (step + 2)
+        return average
+
+
+def _can_teach(topic: Topic) -> bool:
+    has_references = any(each.text.strip() for each in topic.references)
+    return has_references and bool(analyse(topic).sentences)
+
+
+class _Example:
+    """One topic, and the extract that covers the most of its references' concepts."""
+
+    def __init__(self, topic: Topic, budget: int | None) -> None:
+        source, references = analyse(topic), [each.text for each in topic.references]
+        self.budget = budget or topic.budget or max(map(count_words, references))
+        terms = TermCounts(source, concepts)
+        candidates = source.candidates(self.budget, overrun=True)
+        self.holds, self.lengths = terms.rows[candidates].sign(), source.lengths[candidates]
+        # Both are per word of the budget, so that one penalty suits any length.
+        self.features = csr_array(concept_features(topic, source, terms)) / self.budget
+        self.recall = terms.of_texts(references).sign().mean(axis=0) / self.budget
+        self.target = self._cover(self.recall)
+
+    def worst_violation(self, weights: np.ndarray) -> tuple[np.ndarray, float]:
+        """The target's lead in features and in recall, over the extract that most threatens it."""
+        lead = self.target - self._cover(self.features @ weights - self.recall)
+        return lead @ self.features, max(0.0, float(lead @ self.recall))
+
+    def _cover(self, prices: np.ndarray) -> np.ndarray:
+        covered, free = np.zeros(len(prices)), np.ones(len(self.lengths), dtype=bool)
+        room = self.budget
+        while (free := free & (self.lengths <= room)).any():
+            gains = self.holds @ (prices * (1 - covered)) / self.lengths**COST_EXPONENT
+            best = int(np.argmax(np.where(free, gains, -np.inf)))
+            covered[self.holds.indices[self.holds.indptr[best] : self.holds.indptr[best + 1]]] = 1
+            free[best], room = False, room - self.lengths[best]
+        return covered
