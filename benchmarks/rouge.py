@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.corpora import corpus
 from benchmarks.perl_rouge import run_perl, write_task
 from summarizers import Topic, read_bundle
-from summarizers.metrics import tokens
+from summarizers.metrics import ngrams, tokens
 from summarizers.metrics.rouge import VARIANTS, Rouge, Variant
 
 RUNS = {
@@ -30,7 +30,7 @@ RUNS = {
 def ours(
     topics: Sequence[Topic], variants: Sequence[Variant], limit: int | None
 ) -> tuple[dict[tuple[str, int, int], tuple[float, ...]], float]:
-    for cached in vars(tokens).values():
+    for cached in (*vars(tokens).values(), ngrams.encode):
         getattr(cached, "cache_clear", lambda: None)()
     started = time.process_time()
     scores = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import highspy
 import numpy as np
 from scipy import sparse
 
@@ -57,8 +58,6 @@ def best_cover(
     rows: sparse.csr_array, payments: np.ndarray, space: Space, seconds: float
 ) -> list[int]:
     """One binary variable a sentence, and one from 0 to 1 for each occurrence that is paid."""
-    from scipy.optimize import LinearConstraint, milp  # slow to import
-
     useful = space.candidates[(rows @ payments[0])[space.candidates] > 0]
     useful = useful[space.lengths[useful] <= space.budget]
     if not len(useful):
@@ -73,19 +72,31 @@ def best_cover(
         [[-supply, demand], [apart, None], [sparse.csr_array(space.lengths[useful][None]), None]]
     )
     limits = np.concatenate([np.zeros(len(paid)), np.ones(apart.shape[0]), [space.budget]])
-    result = milp(
-        np.concatenate([np.zeros(len(useful)), -payments[occurrence, paid[concept]]]),
-        constraints=LinearConstraint(matrix, ub=limits),
-        integrality=np.arange(matrix.shape[1]) < len(useful),
-        bounds=(0, 1),
-        options={"mip_rel_gap": 0, "time_limit": seconds},
-    )
-    if not result.success:
+    worth = np.concatenate([np.zeros(len(useful)), payments[occurrence, paid[concept]]])
+    return useful[_maximise(worth, matrix.tocsr(), limits, len(useful), seconds)].tolist()
+
+
+def _maximise(
+    worth: np.ndarray, matrix: sparse.csr_array, limits: np.ndarray, binary: int, seconds: float
+) -> np.ndarray:
+    """Which of the first `binary` variables are 1, with every row of `matrix` within its limit."""
+    rows, columns = matrix.shape
+    solver = highspy.Highs()
+    solver.silent()
+    solver.setOptionValue("mip_rel_gap", 0.0)
+    solver.setOptionValue("time_limit", float(seconds))
+    solver.addVars(columns, np.zeros(columns), np.ones(columns))
+    solver.changeColsCost(columns, np.arange(columns), -worth)
+    solver.changeColsIntegrality(binary, np.arange(binary), np.ones(binary, np.uint8))
+    floors = np.full(rows, -highspy.kHighsInf)
+    solver.addRows(rows, floors, limits, matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
+    solver.run()
+    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         raise InputError(
             f"No extract was proved best within {seconds:g} seconds. "
             "Raise the setting seconds, or set search=genetic."
         )
-    return useful[result.x[: len(useful)] > 0.5].tolist()
+    return np.array(solver.getSolution().col_value[:binary]) > 0.5
 
 
 def _pairs_kept_apart(space: Space, among: np.ndarray) -> sparse.csr_array:

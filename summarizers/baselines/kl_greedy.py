@@ -10,7 +10,7 @@ from summarizers.baselines.terms import TermCounts, content_words, row_sums
 from summarizers.text import Source
 from summarizers.topics import Topic
 
-SMOOTHING = 0.05  # added to every count of the summary
+SMOOTHING = 0.5  # added to every count of the summary
 
 
 @dataclass

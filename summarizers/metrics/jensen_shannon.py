@@ -32,8 +32,7 @@ class JensenShannon:
         check_limit(self.limit)
 
     def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
-        lines = self._tokenizer(topic).lines
-        encoded = ngrams.encode(list(map(lines, reference_texts(topic))), list(map(lines, texts)))
+        encoded = ngrams.encode(reference_texts(topic), tuple(texts), self._tokenizer(topic))
         shared = ngrams.shared_counts(*encoded, ngrams.contiguous(self.n))
         pooled = shared.references.sum(axis=0)
         terms = shared_information(

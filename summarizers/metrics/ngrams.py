@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from functools import cached_property, lru_cache
+from itertools import chain, count, repeat
 
 import numpy as np
 
-from summarizers.metrics.tokens import Line
+from summarizers.metrics.tokens import Line, Tokenizer
 
 # A pattern gives the offsets of an n-gram's words. The last unigram is left out of SU4, as in
 # Perl, by asking that a word follow it.
@@ -27,16 +28,33 @@ class Encoded:
     text_ends: np.ndarray  # in lines, from a leading 0
     base: int  # above every word's number
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.line_ends[self.text_ends])
 
+    @cached_property
+    def text_of(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    @cached_property
+    def following(self) -> np.ndarray:
+        """How many words come after each one in its text."""
+        return np.cumsum(self.lengths)[self.text_of] - np.arange(len(self.words)) - 1
+
+
+@lru_cache(maxsize=4)
 def encode(
+    references: tuple[str, ...], texts: tuple[str, ...], tokenizer: Tokenizer
+) -> tuple[Encoded, Encoded]:
+    """Cached, since one metric after another is asked of the same texts."""
+    return encode_lines(list(map(tokenizer.lines, references)), list(map(tokenizer.lines, texts)))
+
+
+def encode_lines(
     references: Sequence[Sequence[Line]], texts: Sequence[Sequence[Line]]
 ) -> tuple[Encoded, Encoded]:
-    known = dict.fromkeys(word for text in references for line in text for word in line)
-    numbers = {word: number for number, word in enumerate(known, start=2)}
+    known = dict.fromkeys(chain.from_iterable(chain.from_iterable(references)))
+    numbers = dict(zip(known, count(2)))
     return _encode(references, numbers), _encode(texts, numbers)
 
 
@@ -70,32 +88,30 @@ class SharedCounts:
 def shared_counts(references: Encoded, texts: Encoded, patterns: Sequence[Pattern]) -> SharedCounts:
     reference_of, reference_keys, _ = _keys(references, patterns)
     known, columns = np.unique(reference_keys, return_inverse=True)
-    counts = np.zeros((len(references.lengths), len(known)), dtype=np.int64)
-    np.add.at(counts, (reference_of, columns), 1)
+    shape = len(references.lengths), len(known)
+    counts = np.bincount(reference_of * shape[1] + columns, minlength=shape[0] * shape[1])
 
     text_of, keys, totals = _keys(texts, patterns)
     columns = np.searchsorted(known, keys)
     shared = np.append(known, 0)[columns] == keys
     width = len(known) + 1
-    cells, count = np.unique(text_of[shared] * width + columns[shared], return_counts=True)
-    return SharedCounts(cells // width, cells % width, count, totals, counts)
+    cells, times = np.unique(text_of[shared] * width + columns[shared], return_counts=True)
+    return SharedCounts(cells // width, cells % width, times, totals, counts.reshape(shape))
 
 
 def _keys(texts: Encoded, patterns: Sequence[Pattern]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each n-gram of known words as a number, the text that it is in, and each text's total."""
     lengths, words = texts.lengths, texts.words
-    text_of = np.repeat(np.arange(len(lengths)), lengths)
-    following = np.cumsum(lengths)[text_of] - np.arange(len(words)) - 1
     owners, keys, totals = [], [], np.zeros_like(lengths)
     for offsets, reach in patterns:
-        starts = np.flatnonzero(following >= reach)
+        starts = np.flatnonzero(texts.following >= reach)
         for offset in offsets:
             starts = starts[words[starts + offset] > 1]
         # Four digits fit in 64 bits up to 65,000 different words; past that this is a hash.
         key = np.zeros(len(starts), dtype=np.int64)
         for offset in offsets:
             key = key * texts.base + words[starts + offset]
-        owners.append(text_of[starts])
+        owners.append(texts.text_of[starts])
         keys.append(key)
         totals += np.maximum(lengths - reach, 0)
     return np.concatenate(owners), np.concatenate(keys), totals

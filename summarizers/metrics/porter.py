@@ -30,7 +30,7 @@ _SHORT_SYLLABLE = re.compile("C+VC")
 
 def porter(word: str) -> str:
     """The stem of a word of lower-case ASCII letters and digits."""
-    word = _without_inflection(word)
+    word = _without_inflection(word) if word.endswith(("s", "ed", "ing", "y")) else word
     for suffixes, replacements, least in _RULES:
         if word.endswith(suffixes):
             suffix = next(filter(word.endswith, suffixes))

@@ -10,7 +10,7 @@ import numpy as np
 from summarizers.errors import InputError
 from summarizers.metrics import ngrams
 from summarizers.metrics.signatures import Limit, check_limit, limit_for, signature
-from summarizers.metrics.tokens import Line, Tokenizer, metric_language, reference_texts
+from summarizers.metrics.tokens import Tokenizer, metric_language, reference_texts
 from summarizers.text.languages import language_code
 from summarizers.text.sentences import split_sentences
 from summarizers.topics import Topic
@@ -96,16 +96,10 @@ class Rouge:
         return Tokenizer(metric_language(topic), self.stem, self.remove_stopwords, limit)
 
     def _match(self, topic: Topic, texts: Sequence[str]) -> _Matches:
-        tokenizer = self._tokenizer(topic)
-
-        def lines(text: str) -> list[Line]:
-            if self.split:
-                text = "\n".join(text[a:b] for a, b in split_sentences(text, topic.language))
-            return tokenizer.lines(text)
-
-        references, summaries = ngrams.encode(
-            list(map(lines, reference_texts(topic))), list(map(lines, texts))
-        )
+        both = reference_texts(topic), tuple(texts)
+        if self.split:
+            both = _a_sentence_a_line(both[0], topic), _a_sentence_a_line(texts, topic)
+        references, summaries = ngrams.encode(*both, self._tokenizer(topic))
         if self.variant in ("l", "w"):
             return _match_subsequences(references, summaries, self._exponent)
         skipping = self.variant == "su4"
@@ -135,6 +129,13 @@ class Rouge:
         return Score(recall, precision, round(precision * recall / mean, 5) if mean else 0.0)
 
 
+def _a_sentence_a_line(texts: Sequence[str], topic: Topic) -> tuple[str, ...]:
+    return tuple(
+        "\n".join(text[start:end] for start, end in split_sentences(text, topic.language))
+        for text in texts
+    )
+
+
 def _match_subsequences(
     references: ngrams.Encoded, texts: ngrams.Encoded, exponent: float
 ) -> _Matches:
@@ -160,7 +161,7 @@ def reference_counts(
     from scipy.sparse import csr_array
 
     language = metric_language(topic)
-    encoded = ngrams.encode(
+    encoded = ngrams.encode_lines(
         list(map(Tokenizer(language, limit=limit).lines, reference_texts(topic))),
         list(map(Tokenizer(language).lines, sentences)),
     )

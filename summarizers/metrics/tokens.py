@@ -1,6 +1,5 @@
 """The words that metrics compare: ROUGE-1.5.5's for English, and Unicode words otherwise."""
 
-import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -11,9 +10,8 @@ from summarizers.topics import Topic
 
 Line = tuple[str, ...]
 
-_PERL_WORD = re.compile(r"[A-Za-z0-9]+")
-_PERL_SPACE = re.compile(r"\s+", re.ASCII)
-_ASCII_SPACES = " \t\r\f\v"
+# Perl reads bytes, and turns all but ASCII letters and digits into spaces.
+_PERL_LETTERS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
 
 
 @dataclass(frozen=True)
@@ -40,18 +38,20 @@ class Tokenizer:
             return languages.first_words(text, room).split("\n")
         kept = []
         for line in text.split("\n"):
-            pieces = _perl_pieces(line)
+            pieces = line.encode("ascii", "replace").split()
+            if pieces and line[0] in " \t\r\f\v":
+                pieces.insert(0, b"")  # Perl counts an empty word before an indent.
             if len(pieces) >= room:
-                return [*kept, " ".join(pieces[:room])]
+                return [*kept, b" ".join(pieces[:room]).decode()]
             kept.append(line)
             room -= len(pieces)
         return kept
 
 
-def reference_texts(topic: Topic) -> list[str]:
+def reference_texts(topic: Topic) -> tuple[str, ...]:
     if not topic.references:
         raise InputError(f"Topic {topic.id} has no references to compare with. Import some first.")
-    return [reference.text for reference in topic.references]
+    return tuple(reference.text for reference in topic.references)
 
 
 def metric_language(topic: Topic) -> str:
@@ -64,17 +64,10 @@ def metric_language(topic: Topic) -> str:
     return "en" if 2 * sum(map(str.isascii, letters)) >= len(letters) else "und"
 
 
-@lru_cache(maxsize=8192)
-def _perl_pieces(line: str) -> list[str]:
-    """Perl's `split`, which counts an empty word before an indent."""
-    line = line.rstrip(_ASCII_SPACES)
-    return _PERL_SPACE.split(line) if line else []
-
-
 @lru_cache(maxsize=32768)
 def _words(line: str, language: str, stem: bool, remove_stopwords: bool) -> Line:
     if language == "en":
-        found = _PERL_WORD.findall(line.encode("ascii", "replace").decode().lower())
+        found = line.encode("ascii", "replace").translate(_PERL_LETTERS).decode().split()
     else:
         found = languages.words(line, language)
     if remove_stopwords:

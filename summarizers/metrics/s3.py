@@ -1,0 +1,138 @@
+"""S3 (Peyrard, Botschen and Gurevych 2017): a regression from other metrics to human scores."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.metrics.jensen_shannon import JensenShannon
+from summarizers.metrics.rouge import Rouge
+from summarizers.settings import configure, setting_names
+from summarizers.topics import Topic
+
+READY_MADE = Path(__file__).with_name("s3.json")  # written by benchmarks/s3.py
+FEATURES: dict[str, Rouge | JensenShannon] = {
+    "rouge-1": Rouge("1"),
+    "rouge-2": Rouge("2"),
+    "rouge-su4": Rouge("su4"),
+    "js-1": JensenShannon(1),
+    "js-2": JensenShannon(2),
+    "rouge-1 without stop words": Rouge("1", remove_stopwords=True),
+    "js-1 without stop words": JensenShannon(1, remove_stopwords=True),
+}
+_USUAL_CRITERIA = ("pyramid", "responsiveness", "overall")
+_FEWEST_SUMMARIES = 5
+
+
+@dataclass
+class S3:
+    """Scores are on the scale of the criterion, or of the weighted mean of several."""
+
+    criteria: dict[str, float] | None = None  # by default pyramid, or else what people judged most
+    penalty: float = 0.05  # ridge, for each summary, on standardised features
+    seed: int = 0
+
+    weights: dict[str, float] = field(init=False, default_factory=dict)
+    intercept: float = field(init=False, default=0.0)
+    trained_on: list[str] = field(init=False, default_factory=list)
+    learned_criteria: list[str] = field(init=False, default_factory=list)
+    notes: list[str] = field(init=False, default_factory=list)
+
+    kind: ClassVar[str] = "s3"
+    summarizing_settings: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        if self.penalty <= 0 or any(weight <= 0 for weight in (self.criteria or {}).values()):
+            raise InputError("S3's penalty, and the weight of each criterion, must be above 0.")
+
+    def check(self, topics: Sequence[Topic]) -> None:
+        self._targets(topics)
+
+    def fit(
+        self,
+        topics: Sequence[Topic],
+        prepared: object = None,
+        progress: Callable[[float, str], None] | None = None,
+    ) -> Self:
+        targets = self._targets(topics)
+        taught = [
+            topic
+            for topic in topics
+            if topic.references and any(targets.keys() & each.judgments for each in topic.summaries)
+        ]
+        rows = []
+        for number, topic in enumerate(taught):
+            if progress:
+                progress(number / len(taught), f"Scoring topic {topic.id}")
+            rows.append(features(topic, [each.text for each in topic.summaries]))
+        fits = [self._regress(taught, rows, criterion) for criterion in targets]
+        *weights, self.intercept = np.average(fits, 0, list(targets.values())).tolist()
+        self.weights = dict(zip(FEATURES, weights, strict=True))
+        self.trained_on = [topic.fingerprint for topic in taught]
+        self.learned_criteria = list(targets)
+        self.notes = [f"Learned {' and '.join(targets)} from {len(taught)} topics with references."]
+        return self
+
+    def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
+        if not self.weights:
+            raise InputError("S3 must be trained first: call fit, or run sumloop train s3.")
+        values = features(topic, texts) @ [self.weights[name] for name in FEATURES] + self.intercept
+        return np.where([bool(text.strip()) for text in texts], values, 0.0).tolist()
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {"settings": {name: fields.pop(name) for name in setting_names(S3)}, **fields}
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        model = configure(cls, record["settings"])
+        model.weights = {name: float(record["weights"][name]) for name in FEATURES}
+        model.intercept = float(record["intercept"])
+        model.trained_on, model.notes = list(record["trained_on"]), list(record["notes"])
+        model.learned_criteria = list(record["learned_criteria"])
+        return model
+
+    def _targets(self, topics: Sequence[Topic]) -> dict[str, float]:
+        judged = Counter(
+            criterion
+            for topic in topics
+            if topic.references
+            for summary in topic.summaries
+            for criterion in summary.judgments
+        )
+        usable = [name for name, count in judged.most_common() if count >= _FEWEST_SUMMARIES]
+        default = next((name for name in (*_USUAL_CRITERIA, *usable) if name in usable), "anything")
+        targets = self.criteria or {default: 1.0}
+        if lacking := [name for name in targets if name not in usable]:
+            raise InputError(
+                f"S3 needs at least {_FEWEST_SUMMARIES} summaries rated on {', '.join(lacking)}, "
+                "in topics that have references."
+            )
+        return targets
+
+    def _regress(
+        self, topics: Sequence[Topic], rows: Sequence[np.ndarray], criterion: str
+    ) -> list[float]:
+        """Weights, then the intercept. Centring by topic keeps its difficulty out of them."""
+        judged = []
+        for topic, row in zip(topics, rows, strict=True):
+            values = [each.judgments.get(criterion, np.nan) for each in topic.summaries]
+            judged.append(np.column_stack([row, values])[~np.isnan(values)])
+        everything = np.vstack(judged)
+        within = [each - each.mean(axis=0) for each in judged if len(each) > 1]
+        enough = sum(map(len, within)) >= _FEWEST_SUMMARIES
+        centred = np.vstack(within) if enough else everything - everything.mean(axis=0)
+        spread = np.maximum(centred[:, :-1].std(axis=0), 1e-6)
+        design = centred[:, :-1] / spread
+        ridge = self.penalty * len(design) * np.eye(len(FEATURES))
+        weights = np.linalg.solve(design.T @ design + ridge, design.T @ centred[:, -1]) / spread
+        means = everything.mean(axis=0)
+        return [*weights, means[-1] - means[:-1] @ weights]
+
+
+def features(topic: Topic, texts: Sequence[str]) -> np.ndarray:
+    return np.column_stack([metric.score_topic(topic, texts) for metric in FEATURES.values()])
