@@ -1,0 +1,1 @@
+"""The mathematics of studies, on plain arrays. Nothing here knows of Django."""

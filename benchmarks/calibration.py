@@ -1,0 +1,131 @@
+"""How often the report's test finds a difference that is not there, beside the plain t-test.
+
+python -m benchmarks.calibration [--studies 1000] [--world fitted] [--answers ratings]
+"""
+
+import argparse
+import csv
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import stdtr
+from tabulate import tabulate
+
+from annotations.statistics.maths.fits import differences, fit_effects, fit_means
+from annotations.statistics.maths.planning import pilot_variances, variances_of_means
+from annotations.statistics.maths.ratings import Ratings, combine, means_by
+from annotations.statistics.maths.results import holm
+from annotations.statistics.maths.strengths import duels_in, fit_strengths
+from annotations.statistics.maths.uncertainty import LEVEL, Estimates, estimate
+from benchmarks.corpora import corpus
+from benchmarks.simulated_studies import Design, World, simulate
+
+LEAD = 0.5
+DESIGNS = [
+    Design("crossed, 2 annotators × 50 topics", 1, 2, 50),
+    Design("crossed, 3 × 20", 1, 3, 20),
+    Design("crossed, 3 × 100", 1, 3, 100),
+    Design("crossed, 3 × 50, two systems", 1, 3, 50, systems=2),
+    Design("crossed, 5 × 30, two systems", 1, 5, 30, systems=2),
+    Design("crossed, 10 × 30", 1, 10, 30),
+    Design("crossed, 20 × 5", 1, 20, 5),
+    Design("crossed, 6 × 40, 30% missing", 1, 6, 40, missing=0.3),
+    Design("nested, 20 blocks of 3 × 5", 20, 3, 5),
+    Design("nested, 4 blocks of 3 × 15", 4, 3, 15),
+    Design("nested, 2 blocks of 2 × 20, two systems", 2, 2, 20, systems=2),
+    Design("one assessor a topic, 10 × 5 (DUC)", 10, 1, 5, systems=8),
+    Design("one assessor a topic, 3 × 20", 3, 1, 20),
+    Design(
+        "3 of 15 annotators, uneven, 10% missing", 1, 15, 60, raters=3, uneven=True, missing=0.1
+    ),
+    Design("2 of 30 annotators for each summary", 1, 30, 40, raters=2, whole_pages=False),
+    Design("unknown annotators", 40, 3, 1, whole_pages=False, anonymous=True),
+]
+
+
+def fitted_world() -> World:
+    with corpus("crowd/likert_coherence_cnn_dm.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    labels = ([row[key] for row in rows] for key in ("system", "document", "annotator"))
+    ratings = Ratings.of(*labels, (float(row["score"]) for row in rows))
+    found, _ = pilot_variances(ratings)
+    _, annotators, topics = variances_of_means(ratings)
+    severity, difficulty = annotators - found.taste, max(topics - found.summary, 0)
+    return World(severity, difficulty, found.taste, found.summary, found.noise)
+
+
+def worlds() -> dict[str, World]:
+    fitted = fitted_world()
+    return {
+        "fitted": fitted,
+        "no-taste": replace(fitted, taste=0),
+        "strong-taste": replace(fitted, taste=4 * fitted.taste, difficulty=0.5),
+        "divisive": replace(fitted, divisive=3),
+    }
+
+
+def our_test(ratings: Ratings, answers: str) -> Estimates:
+    count = len(ratings.system_names)
+    if answers == "ratings":
+        fit = fit_effects(ratings)
+    else:
+        pages = combine(ratings.annotators, ratings.topics)
+        fit = fit_strengths(ratings, duels_in(-ratings.values, pages))
+    contrasts = differences(*np.triu_indices(count, 1), count)
+    return estimate(ratings, fit, contrasts, peers=count - 2)
+
+
+def t_test(ratings: Ratings) -> np.ndarray:
+    """Student's test of two samples, taking every rating as independent."""
+    a, b = np.triu_indices(len(ratings.system_names), 1)
+    n, means = np.bincount(ratings.systems), means_by(ratings.systems, ratings.values)
+    squares = np.bincount(ratings.systems, (ratings.values - means[ratings.systems]) ** 2)
+    freedom = n[a] + n[b] - 2
+    error = np.sqrt((squares[a] + squares[b]) / freedom * (1 / n[a] + 1 / n[b]))
+    return 2 * stdtr(freedom, -np.abs(means[a] - means[b]) / error)
+
+
+def measure(design: Design, world: World, studies: int, answers: str, seed: int) -> list[float]:
+    random = np.random.default_rng(seed)
+    firsts, each = slice(design.systems - 1), sparse.eye_array(design.systems, format="csr")
+    nulls, leads = [], []
+    for _ in range(studies):
+        ratings = simulate(design, world, random)
+        p, means = our_test(ratings, answers).p, estimate(ratings, fit_means(ratings), each)
+        nulls.append(
+            [
+                np.mean(p[firsts] < LEVEL),
+                np.mean(t_test(ratings)[firsts] < LEVEL),
+                np.any(holm(p) < LEVEL),
+                np.mean(np.abs(means.values - 4) <= means.margins),
+            ]
+        )
+    for _ in range(studies // 4):
+        ratings = simulate(design, world, random, LEAD)
+        tests = (our_test(ratings, answers).p, t_test(ratings))
+        leads.append([np.mean(p[firsts] < LEVEL) for p in tests])
+    return [*100 * np.mean(nulls, axis=0), *100 * np.mean(leads, axis=0)]
+
+
+def main() -> None:
+    known = worlds()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=1000, help="for each design")
+    parser.add_argument("--world", choices=known, default="fitted")
+    parser.add_argument("--answers", choices=["ratings", "rankings"], default="ratings")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    world = known[options.world]
+    print(world)
+    rows = [
+        [design.name, *measure(design, world, options.studies, options.answers, options.seed)]
+        for design in DESIGNS
+        if design.whole_pages or options.answers == "ratings"
+    ]
+    headers = ["design", "false, ours", "false, t-test", "any false after Holm", "means covered"]
+    print(tabulate(rows, [*headers, "power, ours", "power, t-test"], "github", floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()
