@@ -13,8 +13,13 @@ Configured = TypeVar("Configured")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
+def setting_fields(kind: type) -> dict[str, str]:
+    """Each setting's field. They differ where the name is a keyword: `lambda` is `lambda_`."""
+    return {each.name.rstrip("_"): each.name for each in dataclasses.fields(kind) if each.init}
+
+
 def setting_names(kind: type) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind) if field.init]
+    return list(setting_fields(kind))
 
 
 def configure(kind: type[Configured], settings: Mapping[str, object]) -> Configured:
@@ -23,19 +28,20 @@ def configure(kind: type[Configured], settings: Mapping[str, object]) -> Configu
 
 
 def parse_settings(kind: type, settings: Mapping[str, object]) -> dict[str, Any]:
-    known = setting_names(kind)
+    known = setting_fields(kind)
     hints = get_type_hints(kind)
     parsed = {}
     for typed_name, value in settings.items():
-        name = typed_name.strip().lower().replace("-", "_")
+        name = typed_name.strip().lower().replace("-", "_").rstrip("_")
         if name not in known:
             choices = ", ".join(known) or "none"
             raise InputError(f"Unknown setting {typed_name!r}. The settings here are: {choices}.")
+        hint = hints[known[name]]
         try:
-            parsed[name] = _parse(hints[name], value)
+            parsed[known[name]] = _parse(hint, value)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"The setting {name} must be {_describe(hints[name])}, not {value!r}."
+                f"The setting {name} must be {_describe(hint)}, not {value!r}."
             ) from error
     return parsed
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import transaction
 from django.db.models import Model, QuerySet
 
-from annotations.corpus.models import Collection, Membership
+from annotations.corpus.models import Collection, Membership, Topic
 from annotations.names import check_name
 from summarizers.errors import InputError
 
@@ -34,6 +34,17 @@ def listing(names: Iterable[str]) -> str:
 
 def find_collection(name: str) -> Collection:
     return find_named(Collection.objects.all(), name, "collection")
+
+
+def topics_with_documents(
+    collections: Sequence[Collection], names: Sequence[str] = ()
+) -> QuerySet[Topic]:
+    """Those named, or all if none is."""
+    topics = Topic.objects.filter(collection__in=collections)
+    if names:
+        find_all_named(topics, names, "topic")
+        topics = topics.filter(name__in=names)
+    return topics.exclude(documents=None)
 
 
 @transaction.atomic

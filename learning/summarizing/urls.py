@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from learning.summarizing import api as endpoints
+from learning.summarizing import views
+
+pages = [
+    path("collections/<str:name>/summarize/", views.summarize, name="summarize"),
+    path("systems/<int:pk>/", views.system, name="system"),
+    path("summarize/", views.try_documents, name="try"),
+]
+api = [
+    path("collections/<str:name>/summarize/", endpoints.Summarize.as_view(), name="api-summarize"),
+    path("summarize/", endpoints.Apply.as_view(), name="api-apply"),
+    path("summaries/<int:pk>/recipe/", endpoints.SummaryRecipe.as_view(), name="api-recipe"),
+]

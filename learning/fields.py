@@ -1,0 +1,48 @@
+"""Form fields that the pages for training and summarizing share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+
+from annotations.commands import settings_from
+from learning.trained.training import MAX_SEED
+from summarizers.errors import InputError
+
+
+class SettingsField(forms.CharField):
+    """What `--set` takes, one on each line."""
+
+    def __init__(self, example: str) -> None:
+        super().__init__(
+            required=False,
+            widget=forms.Textarea({"rows": 2, "placeholder": example, "spellcheck": "false"}),
+            help_text="One key=value on each line. Leave it empty for the defaults.",
+        )
+
+    def clean(self, value: Any) -> dict[str, str]:
+        try:
+            return settings_from(line for line in super().clean(value).splitlines() if line.strip())
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+def seed_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        initial=0, min_value=0, max_value=MAX_SEED, help_text="The same seed repeats a run."
+    )
+
+
+def tick_list(label: str, help_text: str) -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        label=label, help_text=help_text, required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+
+def offer(form: forms.Form, field: str, names: Iterable[str]) -> None:
+    """Fill a field's choices, and drop it when there is nothing to choose."""
+    choices = [(name, name) for name in names]
+    if choices:
+        form.fields[field].choices = choices  # type: ignore[attr-defined]
+    else:
+        del form.fields[field]

@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import (
+    SumloopCommand,
+    add_json_option,
+    add_set_option,
+    open_input,
+    settings_from,
+)
+from learning.summarizing.api import ExtractSerializer
+from learning.summarizing.applying import apply_method, loose_topic, read_document
+from summarizers.topics import Document
+
+
+class Command(SumloopCommand):
+    help = "Summarize text files on the spot, storing nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, help="one document each")
+        parser.add_argument("--with", dest="method", required=True, help="a model or baseline")
+        parser.add_argument("--query", default="", help="what the summary should be about")
+        parser.add_argument("--language", default="en")
+        parser.add_argument("--seed", type=int, default=0)
+        add_set_option(parser)
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        documents = [_read(path) for path in options["files"]]
+        topic = loose_topic(documents, options["query"], options["language"])
+        settings = {"budget": "100"} | settings_from(options["pairs"])
+        extract = apply_method(options["method"], topic, settings, seed=options["seed"])
+        if options["json"]:
+            self.write_json(ExtractSerializer(extract).data)
+        else:
+            self.stdout.write("\n".join(f"{s.text} [{s.document}]" for s in extract.sentences))
+
+
+def _read(path: Path) -> Document:
+    with open_input(path) as file:
+        return read_document(str(path), file)

@@ -1,0 +1,96 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.access import collection_for, visible
+from jobs.serializers import JobSerializer
+from learning.requests import validated
+from learning.summarizing.applying import apply_method, loose_topic
+from learning.summarizing.models import Recipe
+from learning.summarizing.orders import Order, start_summarizing
+from summarizers.topics import Document
+
+
+class OrderSerializer(serializers.Serializer[Any]):
+    method = serializers.CharField(help_text="A model's or a baseline's name.")
+    system = serializers.CharField(default="", help_text="By default, the method's name.")
+    settings = serializers.DictField(default=dict)
+    seed = serializers.IntegerField(default=0)
+    chosen_from = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="Choose the best of these systems' summaries instead of extracting.",
+    )
+    topics = serializers.ListField(child=serializers.CharField(), default=list)
+
+
+class LooseDocumentSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(default="document")
+    text = serializers.CharField(trim_whitespace=False)
+    title = serializers.CharField(default="", allow_blank=True)
+    date = serializers.CharField(default="", allow_blank=True)
+
+
+class ApplicationSerializer(serializers.Serializer[Any]):
+    method = serializers.CharField(help_text="A model's or a baseline's name.")
+    documents = LooseDocumentSerializer(many=True)
+    query = serializers.CharField(default="", allow_blank=True)
+    language = serializers.CharField(default="en", max_length=35)
+    settings = serializers.DictField(default=dict, help_text='Such as {"budget": 100}.')
+    seed = serializers.IntegerField(default=0)
+
+
+class SourceSentenceSerializer(serializers.Serializer[Any]):
+    document = serializers.CharField()
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class ExtractSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    sentences = SourceSentenceSerializer(many=True)
+
+
+class RecipeSerializer(serializers.ModelSerializer[Recipe]):
+    model: Any = serializers.SlugRelatedField("name", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Recipe
+        fields = ["method", "model", "settings", "seed", "chosen_from", "choices", "created_at"]
+
+
+class Summarize(APIView):
+    @extend_schema(request=OrderSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Start summarizing the collection's topics into a system."""
+        collection = collection_for(request.user, name)
+        order = Order(**validated(OrderSerializer, request.data))
+        job = start_summarizing(collection, order, user=request.user)
+        return Response(JobSerializer(job).data, status=202)
+
+
+class Apply(APIView):
+    @extend_schema(request=ApplicationSerializer, responses=ExtractSerializer)
+    def post(self, request: Request) -> Response:
+        """Summarize the documents sent, and store nothing."""
+        given = validated(ApplicationSerializer, request.data)
+        documents = [Document(**each) for each in given["documents"]]
+        topic = loose_topic(documents, given["query"], given["language"])
+        extract = apply_method(
+            given["method"], topic, given["settings"], seed=given["seed"], user=request.user
+        )
+        return Response(ExtractSerializer(extract).data)
+
+
+class SummaryRecipe(APIView):
+    @extend_schema(responses=RecipeSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The model, settings and seed that made a summary; 404 for an imported one."""
+        recipes = visible(request.user, Recipe.objects.all(), "system__collection")
+        return Response(RecipeSerializer(get_object_or_404(recipes, system__summaries=pk)).data)

@@ -1,0 +1,63 @@
+"""Summarizing documents that belong to no collection. Nothing is stored."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import IO, Any
+
+from learning.summarizing.methods import build_summarizer, find_method
+from summarizers.errors import InputError
+from summarizers.topics import Document, Extract, Topic
+
+# The answer is made while the caller waits. Larger sources belong in a collection.
+MAX_DOCUMENTS = 100
+MAX_CHARACTERS = 600_000
+_BYTES_PER_CHARACTER = 4
+
+
+def read_document(name: str, file: IO[bytes]) -> Document:
+    from annotations.formats.decoding import decode
+
+    content = file.read(MAX_CHARACTERS * _BYTES_PER_CHARACTER + 1)
+    if len(content) > MAX_CHARACTERS * _BYTES_PER_CHARACTER:
+        raise _too_large()
+    return Document(PurePath(name).name, decode(content, name))
+
+
+def apply_method(
+    method: str,
+    topic: Topic,
+    settings: Mapping[str, Any],
+    *,
+    seed: int = 0,
+    user: Any = None,
+) -> Extract:
+    documents = topic.documents
+    if not any(each.text.strip() for each in documents):
+        raise InputError("There is no text to summarize. Give at least one document.")
+    if len(documents) > MAX_DOCUMENTS or sum(len(each.text) for each in documents) > MAX_CHARACTERS:
+        raise _too_large()
+    summarizer = build_summarizer(method, find_method(method, user), settings, seed)
+    if not hasattr(summarizer, "summarize"):
+        raise InputError(f"{method} scores summaries but cannot write them.")
+    extract: Extract = summarizer.summarize(topic)
+    return extract
+
+
+def loose_topic(documents: Sequence[Document], query: str = "", language: str = "en") -> Topic:
+    """Documents that share a name are numbered, so that a sentence leads to the right one."""
+    seen: Counter[str] = Counter()
+    named = []
+    for document in documents:
+        seen[document.id] += 1
+        suffix = f" ({seen[document.id]})" if seen[document.id] > 1 else ""
+        named.append(replace(document, id=document.id + suffix))
+    return Topic("your documents", tuple(named), query=query, language=language)
+
+
+def _too_large() -> InputError:
+    return InputError(
+        f"At most {MAX_DOCUMENTS} documents and {MAX_CHARACTERS:,} characters can be summarized "
+        "on the spot. Import larger sources into a collection."
+    )

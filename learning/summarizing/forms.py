@@ -1,0 +1,58 @@
+import re
+from typing import Any
+
+from django import forms
+from natsort import natsorted
+
+from annotations.corpus.models import Collection
+from learning.fields import SettingsField, offer, seed_field, tick_list
+from learning.summarizing.methods import method_names
+from summarizers.topics import Document
+
+_DOCUMENT_BREAK = re.compile(r"^\s*---+\s*$", re.MULTILINE)
+
+
+class SummarizingForm(forms.Form):
+    method = forms.ChoiceField(label="Model or baseline")
+    system = forms.CharField(
+        required=False,
+        label="Store as the system",
+        help_text="Left empty, the system takes the model's name.",
+    )
+    budget = forms.IntegerField(
+        required=False, min_value=1, help_text="In words. Left empty, each topic's own is used."
+    )
+    chosen_from = tick_list(
+        "Choose among these systems instead of extracting",
+        "The model scores their summaries and keeps the best for each topic.",
+    )
+    settings = SettingsField("overrun=true")
+    seed = seed_field()
+
+    def __init__(self, *args: Any, collection: Collection, user: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        offer(self, "method", method_names(user))
+        systems = collection.systems.filter(is_human=False).values_list("name", flat=True)
+        offer(self, "chosen_from", natsorted(systems))
+
+
+class DocumentsForm(forms.Form):
+    text = forms.CharField(
+        required=False,
+        label="Paste documents",
+        help_text="Put a line of three hyphens (---) between documents.",
+        widget=forms.Textarea({"rows": 9, "dir": "auto"}),
+    )
+    method = forms.ChoiceField(label="Model or baseline")
+    budget = forms.IntegerField(initial=100, min_value=1, label="Words")
+    query = forms.CharField(required=False, label="What should it be about? (optional)")
+    language = forms.CharField(initial="en", max_length=35, help_text="A code, such as en or fr.")
+
+    def __init__(self, *args: Any, user: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The oracle needs references, which loose documents lack.
+        offer(self, "method", (name for name in method_names(user) if name != "oracle"))
+
+    def pasted_documents(self) -> list[Document]:
+        texts = filter(None, map(str.strip, _DOCUMENT_BREAK.split(self.cleaned_data["text"])))
+        return [Document(f"Document {number}", text) for number, text in enumerate(texts, 1)]

@@ -1,0 +1,24 @@
+from django.db import models
+
+from annotations.corpus.models import System
+from annotations.names import MAX_NAME_LENGTH
+from learning.trained.models import TrainedModel
+
+
+class Recipe(models.Model):
+    """How a system's summaries were made here. An imported system has none."""
+
+    system = models.OneToOneField(System, models.CASCADE, related_name="recipe")
+    method = models.CharField(max_length=MAX_NAME_LENGTH)  # a model's or a baseline's name
+    model = models.ForeignKey(
+        TrainedModel, models.RESTRICT, null=True, blank=True, related_name="recipes"
+    )
+    settings = models.JSONField(default=dict, blank=True)
+    seed = models.BigIntegerField(default=0)
+    # Where a model chose among other systems: their names, and the winner for each topic.
+    chosen_from = models.JSONField(default=list, blank=True)
+    choices = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"the system {self.system}"

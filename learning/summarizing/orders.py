@@ -1,0 +1,91 @@
+"""Summarizing a collection: checked at once, then run as a job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotations.corpus.lookup import find_all_named, listing, topics_with_documents
+from annotations.corpus.models import Collection, Summary, Topic
+from jobs.launching import launch
+from jobs.models import Job
+from learning.summarizing.methods import build_summarizer, find_method
+from learning.summarizing.models import Recipe
+from learning.summarizing.storing import NameTaken, check_system_name
+from learning.trained.models import TrainedModel
+from summarizers.errors import InputError
+
+
+@dataclass(frozen=True)
+class Order:
+    method: str
+    system: str = ""  # by default, the method's name
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    chosen_from: Sequence[str] = ()  # pick the best of these systems' summaries
+    topics: Sequence[str] = ()  # by default, all
+
+    @property
+    def system_name(self) -> str:
+        return self.system or (f"{self.method}-best" if self.chosen_from else self.method)
+
+    def recipe(self, model: TrainedModel | None) -> Recipe:
+        return Recipe(
+            method=self.method,
+            model=model,
+            settings=dict(self.settings),
+            seed=self.seed,
+            chosen_from=list(self.chosen_from),
+        )
+
+
+def start_summarizing(
+    collection: Collection, order: Order, *, must_store: bool = True, user: Any = None
+) -> Job:
+    """Without `must_store`, a taken name leaves the summaries in the job's result alone."""
+    model = find_method(order.method, user)
+    summarizer = build_summarizer(order.method, model, order.settings, order.seed)
+    topics = topics_with_documents([collection], order.topics)
+    if order.chosen_from:
+        topics = _topics_to_choose_for(collection, topics, order, summarizer)
+    else:
+        _check_extracting(topics, order, summarizer)
+    topic_ids = list(topics.order_by("name").values_list("pk", flat=True))
+    if not topic_ids:
+        raise InputError(f"{collection} has no topic with documents. Import the source texts.")
+    try:
+        check_system_name(collection, order.system_name, order.recipe(model))
+    except NameTaken:
+        if must_store:
+            raise
+    params = {
+        "order": asdict(order),
+        "model": model and model.pk,
+        "topics": topic_ids,
+        "must_store": must_store,
+    }
+    title = f"Summarize {collection} with {order.method}"
+    return launch("summarize", title=title, params=params, scope=collection.pk, user=user)
+
+
+def _check_extracting(topics: QuerySet[Topic], order: Order, summarizer: Any) -> None:
+    if not hasattr(summarizer, "summarize"):
+        raise InputError(f"{order.method} scores summaries but cannot write them.")
+    unlimited = topics.filter(budget=None).order_by("name").values_list("name", flat=True)
+    if summarizer.budget is None and unlimited.exists():
+        raise InputError(
+            f"These topics have no word budget: {listing(unlimited)}. Give the setting budget=N."
+        )
+
+
+def _topics_to_choose_for(
+    collection: Collection, topics: QuerySet[Topic], order: Order, summarizer: Any
+) -> QuerySet[Topic]:
+    if not hasattr(summarizer, "score_topic"):
+        raise InputError(f"{order.method} gives no scores, so it cannot choose among summaries.")
+    systems = find_all_named(collection.systems.all(), order.chosen_from, "system")
+    written = Summary.objects.filter(system__in=systems, text__isnull=False)
+    if not written.exists():
+        raise InputError(f"The texts of {listing(order.chosen_from)} are not here. Import them.")
+    return topics.filter(pk__in=written.values("topic"))

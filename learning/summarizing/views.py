@@ -1,0 +1,60 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotations.access import collection_for, visible
+from annotations.corpus.models import System
+from annotations.corpus.sources import link_extract
+from annotations.pages import errors_on, page_of
+from learning.summarizing.applying import apply_method, loose_topic, read_document
+from learning.summarizing.forms import DocumentsForm, SummarizingForm
+from learning.summarizing.orders import Order, start_summarizing
+
+
+def summarize(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = SummarizingForm(
+        request.POST or None,
+        collection=collection,
+        user=request.user,
+        initial={"method": request.GET.get("with")},
+    )
+    if form.is_valid():
+        given = form.cleaned_data
+        budget = {"budget": given["budget"]} if given["budget"] else {}
+        order = Order(
+            method=given["method"],
+            system=given["system"],
+            settings=given["settings"] | budget,
+            seed=given["seed"],
+            chosen_from=given.get("chosen_from", ()),
+        )
+        with errors_on(form):
+            return redirect(start_summarizing(collection, order, user=request.user))
+    context = {"collection": collection, "form": form}
+    return render(request, "learning/summarizing/summarize.html", context)
+
+
+def system(request: HttpRequest, pk: int) -> HttpResponse:
+    systems = System.objects.select_related("collection", "recipe__model")
+    shown = get_object_or_404(visible(request.user, systems), pk=pk)
+    page = page_of(request, shown.summaries.select_related("topic").order_by("topic__name"), 20)
+    context = {"collection": shown.collection, "system": shown, "page": page}
+    return render(request, "learning/summarizing/system.html", context)
+
+
+def try_documents(request: HttpRequest) -> HttpResponse:
+    form = DocumentsForm(
+        request.POST or None, user=request.user, initial={"method": request.GET.get("with")}
+    )
+    context: dict[str, object] = {"form": form}
+    if form.is_valid():
+        given = form.cleaned_data
+        with errors_on(form):
+            files = [read_document(str(each.name), each) for each in request.FILES.getlist("files")]
+            documents = [*form.pasted_documents(), *files]
+            topic = loose_topic(documents, given["query"], given["language"])
+            settings = {"budget": given["budget"]}
+            extract = apply_method(given["method"], topic, settings, user=request.user)
+            context["extract"] = link_extract(extract.sentences, topic.documents)
+            context["language"] = topic.language
+    return render(request, "learning/summarizing/try.html", context)

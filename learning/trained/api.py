@@ -1,0 +1,105 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.access import collection_for
+from jobs.serializers import JobSerializer
+from learning.requests import validated
+from learning.trained import serializers, views
+from learning.trained.files import delete_model, import_model
+from learning.trained.lineage import answers_in, name_answers
+from learning.trained.lookup import model_for, visible_models
+from learning.trained.models import TrainedModel
+from learning.trained.training import Training, evidence_of, start_rebuilding, start_training
+
+
+class ModelFilter(filters.FilterSet):
+    kind = filters.CharFilter()
+    collection = filters.CharFilter("collections__name")
+
+
+class Models(generics.ListAPIView[TrainedModel]):
+    queryset = TrainedModel.objects.none()
+    serializer_class = serializers.ModelSerializer
+    filterset_class = ModelFilter
+
+    def get_queryset(self) -> QuerySet[TrainedModel]:
+        return visible_models(self.request.user).defer("record").prefetch_related("collections")
+
+    @extend_schema(request=serializers.TrainingSerializer, responses={202: JobSerializer})
+    def post(self, request: Request) -> Response:
+        """Start training a model."""
+        given = validated(serializers.TrainingSerializer, request.data)
+        criteria = {"criteria": given["criteria"]} if "criteria" in given else {}
+        job = start_training(
+            Training(given["kind"], given["name"], given["settings"] | criteria, given["seed"]),
+            [collection_for(request.user, name) for name in dict.fromkeys(given["collections"])],
+            studies=given["studies"],
+            topics=given["topics"],
+            include_model=given["include_model"],
+            user=request.user,
+        )
+        return Response(JobSerializer(job).data, status=202)
+
+
+class OneModel(generics.RetrieveDestroyAPIView[TrainedModel]):
+    serializer_class = serializers.ModelSerializer
+    lookup_field = "name"
+
+    def get_queryset(self) -> QuerySet[TrainedModel]:
+        return visible_models(self.request.user)
+
+    def perform_destroy(self, instance: TrainedModel) -> None:
+        delete_model(instance, user=self.request.user)
+
+
+class ModelFile(APIView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """The model as a file that `summarizers.load` reads."""
+        return views.download(request, name)
+
+
+class ModelUploads(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request=serializers.ModelUploadSerializer, responses={201: serializers.ModelSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Import a model file."""
+        given = validated(serializers.ModelUploadSerializer, request.data)
+        shared = [collection_for(request.user, name) for name in given["collections"]]
+        model = import_model(given["file"], given["name"], shared, user=request.user)
+        return Response(serializers.ModelSerializer(model).data, status=201)
+
+
+class ModelJudgments(generics.GenericAPIView[Any]):
+    serializer_class = serializers.LessonSerializer
+    filter_backends = ()
+
+    @extend_schema(responses=serializers.LessonSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """Exactly the judgments that the model learned from."""
+        evidence = evidence_of(model_for(request.user, name))
+        lessons = name_answers(evidence, self.paginate_queryset(answers_in(evidence)) or [])
+        return self.get_paginated_response(self.get_serializer(lessons, many=True).data)
+
+
+class Rebuild(APIView):
+    @extend_schema(request=serializers.RebuildSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Train the model again from the judgments as they stood."""
+        model = model_for(request.user, name)
+        new_name = validated(serializers.RebuildSerializer, request.data)["name"]
+        job = start_rebuilding(model, new_name, user=request.user)
+        return Response(JobSerializer(job).data, status=202)

@@ -1,0 +1,191 @@
+"""A frozen copy of what a model may learn from.
+
+Judgments can change and annotators can be excluded later, so ids alone could not rebuild a model.
+"""
+
+import json
+import zlib
+from collections.abc import Collection as Group
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from django.db.models import QuerySet
+
+from annotations.corpus.lookup import listing
+from annotations.corpus.models import Collection, Summary, Topic
+from annotations.judgments.models import (
+    Adjudication,
+    Comparison,
+    Criterion,
+    Judgment,
+    Origin,
+    Placing,
+)
+from annotations.studies.models import Study
+
+VERSION = 1
+
+
+class Scale(NamedTuple):
+    id: int
+    name: str
+    minimum: float
+    maximum: float
+    whole_numbers: bool
+    declared: bool
+    higher_is_better: bool
+
+
+class Rating(NamedTuple):
+    id: int
+    study: int
+    summary: int
+    annotator: int
+    criterion: int
+    value: float
+
+
+class Ranked(NamedTuple):
+    """One summary's place in a comparison."""
+
+    comparison: int
+    study: int
+    summary: int
+    annotator: int
+    criterion: int
+    rank: int
+
+
+class Settled(NamedTuple):
+    """A researcher's decision where raters disagreed."""
+
+    summary: int
+    criterion: int
+    value: float
+
+
+class Unit(NamedTuple):
+    topic: int
+    label: str
+    weight: int
+    wordings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    collections: list[int]
+    topics: list[int]
+    summaries: list[int]
+    scales: list[Scale]
+    ratings: list[Rating]
+    model_scores: list[Rating]
+    placings: list[Ranked]
+    settled: list[Settled]
+    units: list[Unit]
+    include_model: bool
+
+    def pack(self) -> bytes:
+        return zlib.compress(json.dumps({"version": VERSION, **vars(self)}).encode(), level=1)
+
+    @classmethod
+    def unpack(cls, packed: bytes | memoryview) -> Self:
+        fields = json.loads(zlib.decompress(packed))
+        del fields["version"]
+        for name, row in _ROWS.items():
+            fields[name] = [row(*values) for values in fields[name]]
+        return cls(**fields)
+
+    def only(self, criteria: Group[str]) -> Self:
+        kept = {scale.id for scale in self.scales if scale.name in criteria}
+        return replace(
+            self,
+            ratings=[each for each in self.ratings if each.criterion in kept],
+            placings=[each for each in self.placings if each.criterion in kept],
+            settled=[each for each in self.settled if each.criterion in kept],
+        )
+
+    @property
+    def comparison_count(self) -> int:
+        return len({each.comparison for each in self.placings})
+
+    def describe(self) -> str:
+        """What was pooled, in a sentence."""
+        topics = f"{len(self.topics):,} topic{'s' * (len(self.topics) != 1)}"
+        rows: list[Rating | Ranked] = [*self.ratings, *self.placings]
+        if not rows:
+            return f"Used {topics} and no judgments."
+        counts = {"judgments": len(self.ratings), "comparisons": self.comparison_count}
+        what = " and ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        used = {row.criterion for row in rows}
+        criteria = sorted({scale.name for scale in self.scales if scale.id in used})
+        studies = Study.objects.filter(pk__in={row.study for row in rows}).order_by("name")
+        names = listing(studies.values_list("name", flat=True))
+        origin = " Model-made values were included." if self.include_model else ""
+        return f"Pooled {what} on {listing(criteria)} from {names}, over {topics}.{origin}"
+
+
+_ROWS: dict[str, Any] = {
+    "scales": Scale,
+    "ratings": Rating,
+    "model_scores": Rating,
+    "placings": Ranked,
+    "settled": Settled,
+    "units": Unit,
+}
+
+
+def gather_evidence(
+    collections: Sequence[Collection],
+    studies: Sequence[Study] = (),
+    *,
+    include_model: bool = False,
+    topics: QuerySet[Topic] | None = None,
+) -> Evidence:
+    """Counted answers about systems' summaries whose text is at hand. References are left out."""
+    topics = (Topic.objects.all() if topics is None else topics).filter(collection__in=collections)
+    written = Summary.objects.filter(topic__in=topics, text__isnull=False)
+    candidates = written.filter(system__is_human=False)
+    judgments = Judgment.objects.filter(summary__in=candidates)
+    labels = judgments.counted(include_model=include_model)
+    comparisons = Comparison.objects.counted(include_model=include_model)
+    settled = Adjudication.objects.filter(summary__in=candidates, value__isnull=False)
+    if studies:
+        labels = labels.filter(study__in=studies)
+        comparisons = comparisons.filter(study__in=studies)
+        settled = settled.filter(study__in=studies)
+    scales = Criterion.objects.filter(collection__in=collections).order_by("pk")
+    return Evidence(
+        collections=[collection.pk for collection in collections],
+        topics=list(topics.order_by("collection__name", "name").values_list("pk", flat=True)),
+        summaries=list(written.order_by("pk").values_list("pk", flat=True)),
+        ratings=_ratings(labels),
+        model_scores=_ratings(judgments.counted(include_model=True).filter(origin=Origin.MODEL)),
+        placings=_placings(
+            Placing.objects.filter(comparison__in=comparisons, summary__in=candidates)
+        ),
+        scales=[Scale(*row) for row in scales.values_list(*Scale._fields)],
+        settled=[Settled(*row) for row in settled.order_by("pk").values_list(*Settled._fields)],
+        units=_units(topics),
+        include_model=include_model,
+    )
+
+
+def _ratings(judgments: QuerySet[Judgment]) -> list[Rating]:
+    return [Rating(*row) for row in judgments.order_by("pk").values_list(*Rating._fields)]
+
+
+def _placings(placings: QuerySet[Placing]) -> list[Ranked]:
+    rows = placings.order_by("comparison", "summary").values_list(
+        "comparison",
+        "comparison__study",
+        "summary",
+        "comparison__annotator",
+        "comparison__criterion",
+        "rank",
+    )
+    return [Ranked(*row) for row in rows]
+
+
+def _units(topics: QuerySet[Topic]) -> list[Unit]:
+    return []

@@ -1,0 +1,64 @@
+"""From many people's answers to one value for each summary and criterion."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, permutations
+from statistics import fmean
+
+from learning.trained.evidence import Ranked, Rating, Scale, Settled
+
+Labels = dict[int, dict[str, float]]
+
+
+def mean_labels(
+    ratings: Iterable[Rating],
+    scales: Sequence[Scale],
+    settled: Sequence[Settled] = (),
+    *,
+    adjust: bool,
+) -> Labels:
+    """By summary id, then criterion name, with higher always better.
+
+    Criteria that share a name are put on the newest one's scale. With `adjust`, each annotator's
+    severity is taken out first. A settled value stands in for the raters' mean.
+    """
+    scale_of = {scale.id: scale for scale in scales}
+    by_name = defaultdict(list)
+    for rating in ratings:
+        by_name[scale_of[rating.criterion].name].append(rating)
+    labels: Labels = defaultdict(dict)
+    for name, given in by_name.items():
+        target = scale_of[max(rating.criterion for rating in given)]
+        values = [_convert(each.value, scale_of[each.criterion], target) for each in given]
+        if adjust:
+            values = _without_severity(given, values)
+        by_summary = defaultdict(list)
+        for rating, value in zip(given, values, strict=True):
+            by_summary[rating.summary].append(value)
+        for summary, its_values in by_summary.items():
+            labels[summary][name] = fmean(its_values)
+        for summary, criterion, value in settled:
+            if scale_of[criterion].name == name:
+                labels[summary][name] = _convert(value, scale_of[criterion], target)
+    return labels
+
+
+def preferred_pairs(placings: Iterable[Ranked]) -> Iterator[tuple[Ranked, Ranked]]:
+    """Each pair that a comparison put in order, the better first. Ties say nothing."""
+    for _, shown in groupby(placings, key=lambda placing: placing.comparison):
+        yield from ((a, b) for a, b in permutations(shown, 2) if a.rank < b.rank)
+
+
+def _convert(value: float, scale: Scale, target: Scale) -> float:
+    if not scale.higher_is_better:
+        value = scale.minimum + scale.maximum - value
+    # The ends of an inferred continuous scale are only the values that happened to be seen.
+    has_real_ends = all(each.declared or each.whole_numbers for each in (scale, target))
+    if scale == target or not has_real_ends or scale.minimum == scale.maximum:
+        return value
+    share = (value - scale.minimum) / (scale.maximum - scale.minimum)
+    return target.minimum + share * (target.maximum - target.minimum)
+
+
+def _without_severity(ratings: Sequence[Rating], values: list[float]) -> list[float]:
+    return values

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from annotations.access import visible_collections
+from annotations.corpus.models import Collection
+from annotations.names import check_name
+from learning.trained.models import TrainedModel
+from summarizers.errors import InputError
+
+
+def visible_models(user: Any) -> QuerySet[TrainedModel]:
+    """A model tells of its data, so one must see every collection that it learned from.
+
+    No user stands for the command line, which sees everything.
+    """
+    if user is None or user.is_superuser:
+        return TrainedModel.objects.all()
+    if not user.is_authenticated:
+        return TrainedModel.objects.none()
+    sources = Collection.objects.filter(trained_models=OuterRef("pk"))
+    hidden = sources.exclude(pk__in=visible_collections(user))
+    return TrainedModel.objects.filter(Q(Exists(sources)) | Q(created_by=user), ~Exists(hidden))
+
+
+def find_model(name: str, user: Any = None) -> TrainedModel | None:
+    return visible_models(user).filter(name=name).first()
+
+
+def model_for(user: Any, name: str) -> TrainedModel:
+    return get_object_or_404(visible_models(user), name=name)
+
+
+def check_free_name(name: str) -> str:
+    if TrainedModel.objects.filter(name=check_name(name, "model")).exists():
+        raise InputError(f"A model named {name} exists already. Choose another name.")
+    return name

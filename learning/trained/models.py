@@ -1,0 +1,66 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+import summarizers.storage
+from annotations.corpus.models import Collection
+from annotations.names import MAX_NAME_LENGTH
+
+KIND_LABELS = {"theta": "θ", "supmmd": "SupMMD", "sfour": "SFOUR", "s3": "S3"}
+
+
+class TrainedModel(models.Model):
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    kind = models.CharField(max_length=20, choices=KIND_LABELS)
+    collections = models.ManyToManyField(Collection, related_name="trained_models")
+    settings = models.JSONField(default=dict, blank=True)  # only what the researcher set
+    seed = models.BigIntegerField(default=0)
+    record = models.JSONField()  # the model file, which the library loads alone
+    notes = models.JSONField(default=list, blank=True)
+    pooled = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created_at", "-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("model", args=[self.name])
+
+    def load(self) -> Any:
+        return summarizers.storage.from_record(self.record)
+
+    @property
+    def can_summarize(self) -> bool:
+        return self.kind != "s3"
+
+
+class Lineage(models.Model):
+    """The evidence that a model learned from, as it stood then. An imported model has none."""
+
+    model = models.OneToOneField(TrainedModel, models.CASCADE, related_name="lineage")
+    evidence = models.BinaryField()  # see Evidence.pack
+    topic_count = models.PositiveIntegerField()
+    judgment_count = models.PositiveIntegerField()
+    comparison_count = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"lineage of {self.model}"
+
+
+class Preparation(models.Model):
+    """One topic's generated training data: a cache that every worker can reach."""
+
+    key = models.CharField(max_length=200, unique=True)
+    arrays = models.BinaryField()
+    used_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.key

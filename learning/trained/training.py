@@ -1,0 +1,124 @@
+"""Training a model: checked at once, then run as a job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from annotations.corpus.lookup import find_all_named, topics_with_documents
+from annotations.corpus.models import Collection
+from annotations.studies.models import Study
+from jobs.launching import launch
+from jobs.models import Job
+from jobs.run import Run
+from learning.trained.evidence import Evidence, gather_evidence
+from learning.trained.examples import examples_from
+from learning.trained.lookup import check_free_name
+from learning.trained.models import KIND_LABELS, Lineage, TrainedModel
+from summarizers.errors import InputError
+from summarizers.registry import model_class
+from summarizers.settings import configure, setting_names
+from summarizers.storage import to_record
+
+MAX_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Training:
+    kind: str
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    def untrained(self) -> Any:
+        kind = model_class(self.kind)
+        if "criteria" in self.settings and "criteria" not in setting_names(kind):
+            raise InputError(f"{KIND_LABELS[self.kind]} learns from references, not criteria.")
+        return configure(kind, {"seed": check_seed(self.seed), **self.settings})
+
+    @property
+    def adjusts_for_severity(self) -> bool:
+        return str(self.settings.get("preset")).lower() != "paper"
+
+
+def check_seed(seed: int) -> int:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"A seed lies between 0 and {MAX_SEED}.")
+    return seed
+
+
+def start_training(
+    training: Training,
+    collections: Sequence[Collection],
+    *,
+    studies: Sequence[str] = (),
+    topics: Sequence[str] = (),
+    include_model: bool = False,
+    user: Any = None,
+) -> Job:
+    chosen = find_all_named(Study.objects.filter(collection__in=collections), studies, "study")
+    sourced = topics_with_documents(collections, topics)
+    evidence = gather_evidence(collections, chosen, include_model=include_model, topics=sourced)
+    return train_on(training, evidence, user=user)
+
+
+def start_rebuilding(model: TrainedModel, name: str, *, user: Any = None) -> Job:
+    """Train again from the very values that the model learned from."""
+    training = Training(model.kind, name, model.settings, model.seed)
+    return train_on(training, evidence_of(model), user=user, rebuilds=model.name)
+
+
+def evidence_of(model: TrainedModel) -> Evidence:
+    lineage = Lineage.objects.filter(model=model).first()
+    if lineage is None:
+        raise InputError(f"{model} came from a file, so what it learned from is not recorded here.")
+    return Evidence.unpack(lineage.evidence)
+
+
+def train_on(
+    training: Training, evidence: Evidence, *, user: Any = None, rebuilds: str = ""
+) -> Job:
+    check_free_name(training.name)
+    model = training.untrained()
+    if not evidence.topics:
+        raise InputError("There is no topic with documents to learn from. Import the source texts.")
+    model.check(examples_from(evidence, adjust=False).topics)
+    return launch(
+        "train",
+        title=f"Train {KIND_LABELS[training.kind]} as {training.name}",
+        params={"training": asdict(training), "rebuilds": rebuilds},
+        payload=evidence.pack(),
+        scope=evidence.collections[0],
+        user=user,
+    )
+
+
+def fit_model(run: Run, training: Training, evidence: Evidence) -> Any:
+    from learning.trained.preparation import prepare
+
+    model = training.untrained()
+    topics = examples_from(evidence, adjust=training.adjusts_for_severity).topics
+    prepared = [prepare(model, topic) for topic in topics] if hasattr(model, "prepare") else None
+    return model.fit(topics, prepared, run.progress)
+
+
+def store_model(training: Training, model: Any, evidence: Evidence, user: Any) -> TrainedModel:
+    used = evidence.only(model.learned_criteria)
+    stored = TrainedModel.objects.create(
+        name=check_free_name(training.name),
+        kind=training.kind,
+        settings=training.settings,
+        seed=model.seed,
+        record=to_record(model),
+        notes=model.notes,
+        pooled=used.describe(),
+        created_by=user,
+    )
+    stored.collections.set(Collection.objects.filter(pk__in=evidence.collections))
+    Lineage.objects.create(
+        model=stored,
+        evidence=used.pack(),
+        topic_count=len(used.topics),
+        judgment_count=len(used.ratings),
+        comparison_count=used.comparison_count,
+    )
+    return stored

@@ -1,0 +1,99 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotations.access import collection_for, visible, visible_collections
+from annotations.pages import errors_on, page_of
+from learning.trained.files import delete_model, export_model, import_model
+from learning.trained.forms import RebuildForm, TrainingForm, UploadForm
+from learning.trained.lineage import answers_in, name_answers
+from learning.trained.lookup import model_for, visible_models
+from learning.trained.training import Training, evidence_of, start_rebuilding, start_training
+from summarizers.errors import InputError
+
+
+def models(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None, user=request.user)
+    if form.is_valid():
+        with errors_on(form):
+            given = form.cleaned_data
+            shared = [collection_for(request.user, name) for name in given.get("collections", ())]
+            return redirect(import_model(given["file"], given["name"], shared, user=request.user))
+    rows = visible_models(request.user).defer("record").prefetch_related("collections")
+    context = {
+        "page": page_of(request, rows),
+        "form": form,
+        "collections": visible_collections(request.user)[:12],
+    }
+    return render(request, "learning/trained/models.html", context)
+
+
+def train(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = TrainingForm(request.POST or None, collection=collection, user=request.user)
+    if form.is_valid():
+        given = form.cleaned_data
+        settings = given["settings"] | (
+            {"criteria": given["criteria"]} if given["criteria"] else {}
+        )
+        others = [collection_for(request.user, other) for other in given.get("others", ())]
+        with errors_on(form):
+            job = start_training(
+                Training(given["kind"], given["name"], settings, given["seed"]),
+                [collection, *others],
+                studies=given.get("studies", ()),
+                include_model=given["include_model"],
+                user=request.user,
+            )
+            return redirect(job)
+    return render(request, "learning/trained/train.html", {"collection": collection, "form": form})
+
+
+def model(request: HttpRequest, name: str) -> HttpResponse:
+    shown = model_for(request.user, name)
+    form = RebuildForm(request.POST or None, initial={"name": f"{name}-rebuilt"})
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(start_rebuilding(shown, form.cleaned_data["name"], user=request.user))
+    recipes = shown.recipes.select_related("system__collection")
+    context = {
+        "model": shown,
+        "form": form,
+        "recipes": visible(request.user, recipes, "system__collection"),
+        "others": visible_models(request.user).exclude(pk=shown.pk).values_list("name", flat=True),
+    }
+    return render(request, "learning/trained/model.html", context)
+
+
+def judgments(request: HttpRequest, name: str) -> HttpResponse:
+    shown = model_for(request.user, name)
+    try:
+        evidence = evidence_of(shown)
+    except InputError as error:
+        messages.warning(request, str(error))
+        return redirect(shown)
+    page = page_of(request, answers_in(evidence), size=100)
+    context = {"model": shown, "page": page, "lessons": name_answers(evidence, list(page))}
+    return render(request, "learning/trained/judgments.html", context)
+
+
+def download(request: HttpRequest, name: str) -> HttpResponse:
+    return HttpResponse(
+        export_model(model_for(request.user, name), user=request.user),
+        content_type="application/json",
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.json")},
+    )
+
+
+@require_POST
+def delete(request: HttpRequest, name: str) -> HttpResponse:
+    doomed = model_for(request.user, name)
+    try:
+        delete_model(doomed, user=request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(doomed)
+    messages.success(request, f"Deleted {name}.")
+    return redirect("models")
