@@ -1,0 +1,96 @@
+"""Which parts some topics can train, and what each topic has to teach a part."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.theta.generation import references_of
+from summarizers.topics import Topic
+
+ROUGE = "rouge-2"
+PAPER_WEIGHTS = {"pyramid": 1.0, "responsiveness": 0.5, ROUGE: 0.5}
+
+
+class Judged(NamedTuple):
+    """Rows of a topic's summaries: those rated, with their values, and those compared."""
+
+    rated: np.ndarray
+    values: np.ndarray
+    better: np.ndarray
+    worse: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.unique(np.r_[self.rated, self.better, self.worse])
+
+
+def judged(topic: Topic, criterion: str) -> Judged:
+    """Empty summaries teach nothing: θ gives them 0 by rule."""
+    rows = {each.system: row for row, each in enumerate(topic.summaries) if each.text.strip()}
+    values = {row: topic.summaries[row].judgments.get(criterion, math.nan) for row in rows.values()}
+    rated = [row for row, value in values.items() if math.isfinite(value)]
+    pairs = [
+        (rows[each.better], rows[each.worse])
+        for each in topic.preferences
+        if each.criterion == criterion and each.better in rows and each.worse in rows
+    ]
+    return Judged(
+        np.array(rated, dtype=np.int64),
+        np.array([values[row] for row in rated], dtype=float),
+        *np.array(pairs, dtype=np.int64).reshape(-1, 2).T,
+    )
+
+
+def check_weights(criteria: Mapping[str, float]) -> None:
+    for criterion, weight in criteria.items():
+        if not 0 <= weight <= 1e6:
+            raise InputError(
+                f"The weight of {criterion} must be from 0 to 1,000,000, not {weight}. A criterion "
+                "where lower is better is turned round already."
+            )
+    if not any(criteria.values()):
+        raise InputError("Give at least one criterion a weight above 0.")
+
+
+def choose_parts(
+    topics: Sequence[Topic], asked: Mapping[str, float] | None
+) -> tuple[dict[str, float], list[str]]:
+    """The weights of the parts that these topics support, and notes on those they do not."""
+    wanted = {name: weight for name, weight in (asked or PAPER_WEIGHTS).items() if weight}
+    lacks = {name: lack for name in wanted if (lack := _lack(topics, name))}
+    weights = {name: weight for name, weight in wanted.items() if name not in lacks}
+    notes = [f"There is no {name} part: {lack}." for name, lack in lacks.items()]
+    if not asked and weights.keys() <= {ROUGE} and (others := _usable(topics)):
+        others = ["overall"] if "overall" in others else others
+        weights = dict.fromkeys(others, 1 / len(others)) | weights
+        notes.append(f"It learned from {', '.join(others)} instead. Choose others with --criteria.")
+    if not weights:
+        choices = [*_usable(topics), *([] if _lack(topics, ROUGE) else [ROUGE])]
+        advice = (
+            f"Choose with --criteria from: {', '.join(choices)}."
+            if choices
+            else "Import references or judgments, or run a study first."
+        )
+        raise InputError(f"θ has nothing to learn from. {' '.join(notes)} {advice}")
+    return weights, notes
+
+
+def _usable(topics: Sequence[Topic]) -> list[str]:
+    names = {name for topic in topics for each in topic.summaries for name in each.judgments}
+    names |= {each.criterion for topic in topics for each in topic.preferences}
+    return [name for name in sorted(names - {ROUGE}) if not _lack(topics, name)]
+
+
+def _lack(topics: Sequence[Topic], criterion: str) -> str | None:
+    if criterion == ROUGE:
+        return None if any(map(references_of, topics)) else "no topic has references"
+    values: set[float] = set()
+    for topic in topics:
+        found = judged(topic, criterion)
+        values.update(found.values.tolist())
+        if len(found.better) or len(values) > 1:
+            return None
+    return "every judgment of it is the same" if values else "no summary has been judged on it"

@@ -1,0 +1,194 @@
+"""A topic's n-grams under integer ids, counted once, and any sentences written in those ids."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from summarizers.search import population_of
+from summarizers.text import Source, analyse, split_sentences, stem, stop_words, words
+from summarizers.topics import Topic
+
+_BITS = 21  # for each of an n-gram's stems, in one int64 key
+
+
+class Passage(NamedTuple):
+    """A sentence, of the source or of a summary."""
+
+    text: str
+    words: Sequence[str]
+    stems: Sequence[str]
+
+
+class Tokens(NamedTuple):
+    """The words of some sentences, end to end."""
+
+    stems: np.ndarray
+    stop: np.ndarray
+    sentence: np.ndarray
+    sentences: int
+
+    def ngrams(self, order: int, content_only: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Keys of the n-grams that stay inside a sentence, and the token where each starts."""
+        first = np.arange(max(len(self.stems) - order + 1, 0))
+        kept = self.sentence[first] == self.sentence[first + order - 1]
+        if content_only:
+            kept &= ~np.all([self.stop[first + step] for step in range(order)], axis=0)
+        first = first[kept]
+        keys = np.zeros(len(first), dtype=np.int64)
+        for step in range(order):
+            keys = keys << _BITS | self.stems[first + step]
+        return keys, first
+
+
+class Rows(NamedTuple):
+    """Each sentence's n-gram ids, with repeats. N-grams that a table lacks follow its own."""
+
+    starts: np.ndarray
+    ids: np.ndarray
+    width: int
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Each sentence's total of a value that is given for each n-gram of the table."""
+        sentences = len(self.starts) - 1
+        owners = np.repeat(np.arange(sentences), np.diff(self.starts))
+        return np.bincount(owners, self.padded(values)[self.ids], minlength=sentences)
+
+    def padded(self, values: np.ndarray) -> np.ndarray:
+        unknown = np.zeros((self.width - len(values), *values.shape[1:]), values.dtype)
+        return np.concatenate([values, unknown])
+
+
+class NgramTable:
+    """The n-grams of one order in the source, the title or the query.
+
+    With `content_only`, those made of stop words alone are left out.
+    """
+
+    def __init__(self, index: "TopicIndex", order: int, content_only: bool) -> None:
+        self.order, self.content_only = order, content_only
+        source, title, query = (
+            tokens.ngrams(order, content_only)
+            for tokens in (index.tokens, index.title, index.query)
+        )
+        self.keys, ids = np.unique(np.r_[source[0], title[0], query[0]], return_inverse=True)
+        self.ids, in_title, in_query = np.split(ids, np.cumsum([len(source[0]), len(title[0])]))
+        self.first_tokens = source[1]
+        self.sentence_of = index.tokens.sentence[self.first_tokens]
+        self.term_frequency = self.count(self.ids)
+        self.sentence_frequency = self.spread(self.sentence_of)
+        self.document_frequency = self.spread(index.source.document_of[self.sentence_of])
+        self.in_title, self.in_query = self.count(in_title), self.count(in_query)
+
+    def stems(self) -> np.ndarray:
+        """The ids of each n-gram's stems, which are also their rows in the table of all words."""
+        shifts = _BITS * np.arange(self.order)[::-1]
+        return self.keys[:, None] >> shifts & (1 << _BITS) - 1
+
+    def count(self, ids: np.ndarray) -> np.ndarray:
+        return np.bincount(ids, minlength=len(self.keys))
+
+    def spread(self, groups: np.ndarray) -> np.ndarray:
+        """How many groups each n-gram occurs in, given the ascending group of each occurrence."""
+        size = max(len(self.keys), 1)
+        pairs = np.sort(groups * size + self.ids)
+        return self.count(pairs[np.diff(pairs, prepend=-1) > 0] % size)
+
+    def rows(self, tokens: Tokens) -> Rows:
+        keys, first = tokens.ngrams(self.order, self.content_only)
+        ids = np.searchsorted(self.keys, keys)
+        unknown = np.append(self.keys, -1)[ids] != keys
+        new_keys, new_ids = np.unique(keys[unknown], return_inverse=True)
+        ids[unknown] = len(self.keys) + new_ids
+        starts = np.searchsorted(tokens.sentence[first], np.arange(tokens.sentences + 1))
+        return Rows(starts, ids.astype(np.int32), len(self.keys) + len(new_keys))
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """What sets are drawn from: the source's sentences, or those of some summaries."""
+
+    index: "TopicIndex"
+    passages: Sequence[Passage]
+    tokens: Tokens
+
+
+class TopicIndex:
+    """All that θ knows of a topic. It holds no reference."""
+
+    def __init__(self, source: Source, title: str, query: str) -> None:
+        self.source = source
+        self.headings = title, query
+        self.passages = [Passage(each.text, each.words, each.stems) for each in source.sentences]
+        title_passages, query_passages = self.split(title), self.split(query)
+        everything = [*self.passages, *title_passages, *query_passages]
+        distinct = dict.fromkeys(each for passage in everything for each in passage.stems)
+        self.vocabulary = {each: number for number, each in enumerate(distinct)}
+        self.tokens = self.tokenize(self.passages)
+        self.title, self.query = self.tokenize(title_passages), self.tokenize(query_passages)
+        self._tables: dict[tuple[int, bool], NgramTable] = {}
+
+    @property
+    def sentences(self) -> Sentences:
+        return Sentences(self, self.passages, self.tokens)
+
+    @cached_property
+    def numbers(self) -> Mapping[str, int]:
+        """Where a sentence's text first stands in the source."""
+        return {each.text: number for number, each in reversed(list(enumerate(self.passages)))}
+
+    def table(self, order: int, *, content_only: bool) -> NgramTable:
+        if (order, content_only) not in self._tables:
+            self._tables[order, content_only] = NgramTable(self, order, content_only)
+        return self._tables[order, content_only]
+
+    def read(self, texts: Sequence[str]) -> tuple[Sentences, np.ndarray]:
+        """The texts' sentences, and the population that has a row of them for each text."""
+        passages: list[Passage] = []
+        sets = []
+        for text in texts:
+            start = len(passages)
+            passages += self.split(text)
+            sets.append(range(start, len(passages)))
+        return Sentences(self, passages, self.tokenize(passages)), population_of(sets)
+
+    def split(self, text: str) -> list[Passage]:
+        """A line that is a source sentence stays whole, so an extract reads as it was chosen."""
+        language = self.source.language
+        passages = []
+        for line in text.splitlines():
+            if line in self.numbers:
+                passages.append(self.passages[self.numbers[line]])
+                continue
+            for start, end in split_sentences(line, language):
+                if found := words(line[start:end], language):
+                    stems = [stem(word, language) for word in found]
+                    passages.append(Passage(line[start:end], found, stems))
+        return passages
+
+    def tokenize(self, passages: Sequence[Passage]) -> Tokens:
+        known, stop = self.vocabulary, stop_words(self.source.language)
+        new: dict[str, int] = {}
+        ids = [
+            known[each] if each in known else new.setdefault(each, len(known) + len(new))
+            for passage in passages
+            for each in passage.stems
+        ]
+        sizes = np.array([len(passage.stems) for passage in passages], dtype=np.int64)
+        return Tokens(
+            np.array(ids, dtype=np.int64),
+            np.array([word in stop for each in passages for word in each.words], dtype=bool),
+            np.repeat(np.arange(len(passages)), sizes),
+            len(passages),
+        )
+
+
+def index_of(topic: Topic) -> TopicIndex:
+    """Cached by content. A single article's headline stands in for a missing title."""
+    headline = topic.documents[0].title if len(topic.documents) == 1 else ""
+    return _index(analyse(topic), topic.title or headline, topic.query)
+
+
+_index = lru_cache(maxsize=16)(TopicIndex)

@@ -1,0 +1,133 @@
+"""Fitting θ's parts to prepared topics, and putting them on one scale."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.evaluation import folds_by_topic
+from summarizers.theta.criteria import ROUGE, judged
+from summarizers.theta.features.expected import ExpectedFeatures
+from summarizers.theta.features.names import EXPECTED, MODEL_SCORE
+from summarizers.theta.importance import Chances, Importance, learn_importance
+from summarizers.theta.preparation import Measured, PreparedTopic
+from summarizers.theta.regression import Moments, regress, spread
+from summarizers.theta.scorer import DEVIATION, Part, Scorer, model_scores
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    measured: Sequence[str]
+    model_scores: Sequence[str]
+    weights: Mapping[str, float]
+    ridge: float | None
+    seed: int
+
+
+def folds_of(topics: Sequence[PreparedTopic], seed: int) -> list[list[int]]:
+    try:
+        return folds_by_topic([each.topic for each in topics], FOLDS, seed % 2**64)
+    except InputError:  # A single story.
+        return [list(range(len(topics)))]
+
+
+def design(measured: Measured, chances: Chances | None, scores: np.ndarray) -> np.ndarray:
+    """All the features of some sets. `scores` has a row for each, or one row for them all."""
+    columns = [measured.features]
+    if chances is not None:
+        columns.append(ExpectedFeatures(measured.wording, chances)(measured.population))
+    scores = np.broadcast_to(scores, (len(measured.features), scores.shape[-1]))
+    return np.hstack([*columns, scores])
+
+
+def learn(recipe: Recipe, topics: Sequence[PreparedTopic], beat: Callable[[], None]) -> Scorer:
+    """Everything learned, scaling included, comes from these topics. `beat` may raise to cancel."""
+    importance, biases = _importance(topics, recipe.seed)
+    names = [*recipe.measured, *(EXPECTED if importance else ())]
+    names += [MODEL_SCORE + name for name in recipe.model_scores]
+    folds = folds_of(topics, recipe.seed)
+    evidence = _Evidence(names, list(recipe.weights), len(folds), _usual_scores(topics, names))
+    for fold, numbers in enumerate(folds):
+        for number in numbers:
+            beat()
+            traits = topics[number].traits
+            chances = importance.chances(traits, biases[number]) if importance and traits else None
+            evidence.add(topics[number], chances, fold)
+    means, covariance = evidence.distribution()
+    scales = spread(np.diag(covariance), means)
+    parts = []
+    for criterion, weight in recipe.weights.items():
+        if counts := +evidence.counts[criterion]:
+            weights, ridge = regress(evidence.moments[criterion], scales, recipe.ridge)
+            deviation = np.sqrt(max((weights / scales) @ covariance @ (weights / scales), 0))
+            coefficients = weights * (DEVIATION / deviation if deviation > 1e-9 else 0)
+            sizes = (counts[each] for each in ("topics", "rated", "compared"))
+            parts.append(Part(criterion, weight, coefficients.tolist(), ridge, *sizes))
+    return Scorer(names, means.tolist(), scales.tolist(), parts, importance)
+
+
+def _importance(
+    topics: Sequence[PreparedTopic], seed: int
+) -> tuple[Importance | None, list[np.ndarray | None]]:
+    taught = {
+        number: (each.traits, each.observed)
+        for number, each in enumerate(topics)
+        if each.traits and each.observed and len(each.traits.bigrams)
+    }
+    if not taught:
+        return None, []
+    traits, observed = zip(*taught.values(), strict=True)
+    importance, apart = learn_importance(traits, observed, seed)
+    biases = dict(zip(taught, apart, strict=True))
+    return importance, [biases.get(number) for number in range(len(topics))]
+
+
+def summary_scores(prepared: PreparedTopic, names: Sequence[str]) -> np.ndarray:
+    return model_scores(prepared.topic, [each.text for each in prepared.topic.summaries], names)
+
+
+def _usual_scores(topics: Sequence[PreparedTopic], names: Sequence[str]) -> np.ndarray:
+    scores = np.vstack([summary_scores(each, names) for each in topics])
+    return np.nansum(scores, axis=0) / np.maximum(np.isfinite(scores).sum(axis=0), 1)
+
+
+class _Evidence:
+    """Gathers topic by topic, so that no more than one topic's rows are held at a time."""
+
+    def __init__(
+        self, names: list[str], criteria: list[str], folds: int, usual_scores: np.ndarray
+    ) -> None:
+        self.names, self.usual_scores = names, usual_scores
+        self.moments = {c: [Moments.empty(len(names)) for _ in range(folds)] for c in criteria}
+        self.counts: dict[str, Counter[str]] = {criterion: Counter() for criterion in criteria}
+        self.judged = Moments.empty(len(names))
+
+    def add(self, prepared: PreparedTopic, chances: Chances | None, fold: int) -> None:
+        if ROUGE in self.moments and prepared.generated:
+            generated = design(prepared.generated, chances, self.usual_scores)
+            self.moments[ROUGE][fold].add_topic(generated, prepared.rouge)
+            self.counts[ROUGE].update(topics=1, rated=len(generated))
+        scores = summary_scores(prepared, self.names)
+        scores = np.where(np.isnan(scores), self.usual_scores, scores)
+        features = design(prepared.summaries, chances, scores)
+        used = np.zeros(len(features), dtype=bool)
+        for criterion in self.moments.keys() - {ROUGE}:
+            found, moments = judged(prepared.topic, criterion), self.moments[criterion][fold]
+            if len(found.rows):
+                moments.add_topic(features[found.rated], found.values)
+                moments.add_preferences(features[found.better], features[found.worse])
+                counts = {"rated": len(found.rated), "compared": len(found.better)}
+                self.counts[criterion].update(counts, topics=1)
+                used[found.rows] = True
+        self.judged.add_topic(features[used], np.zeros(used.sum()))
+
+    def distribution(self) -> tuple[np.ndarray, np.ndarray]:
+        """The features' means and covariance; judged and generated summaries count equally."""
+        generated = sum(self.moments.get(ROUGE, []), Moments.empty(len(self.names)))
+        pools = [pool for pool in (self.judged, generated) if pool.topics] or [self.judged]
+        covariance = np.mean([pool.covariance[:-1, :-1] for pool in pools], axis=0)
+        return pools[0].means[:-1], covariance
