@@ -1,0 +1,152 @@
+"""SupMMD (Bista and others 2020): MMD with a learned importance for each sentence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.settings import configure
+from summarizers.supmmd.history import History
+from summarizers.supmmd.plan import Plan
+from summarizers.supmmd.pool import Pool
+from summarizers.supmmd.recipe import KernelName, Oracle, Preset, Recipe, Search, check_settings
+from summarizers.supmmd.scoring import score_texts
+from summarizers.supmmd.selection import Selection
+from summarizers.supmmd.vectors import Encoder
+from summarizers.supmmd.weighting import WeightedTopic
+from summarizers.supmmd.weights import Weights
+from summarizers.text import budget_for, check_budget
+from summarizers.topics import Extract, SourceSentence, Topic
+
+Progress = Callable[[float, str], None]
+Numbers = float | tuple[float, ...] | None
+
+
+@dataclass
+class SupMMD:
+    """A setting left at None takes the preset's value. Of several values, folds choose one."""
+
+    kind: ClassVar[str] = "supmmd"
+    summarizing_settings: ClassVar[tuple[str, ...]] = (
+        "budget",
+        "overrun",
+        "compress",
+        "search",
+        "seed",
+    )
+
+    preset: Preset = "best"
+    update: bool | None = None
+    gamma: Numbers = None
+    beta: Numbers = None
+    lambda_: Numbers = None
+    r: Numbers = None
+    tune: bool = False
+    epochs: int | None = None
+    thetas: Literal[1, 2] | None = None
+    kernels: tuple[KernelName, ...] | None = None
+    oracle: Oracle | None = None
+    criteria: dict[str, float] | None = None
+    coverage: float | None = None
+    compress: bool | None = None
+    search: Search | None = None
+    budget: int | None = None
+    overrun: bool | None = None
+    seed: int = 0
+
+    recipe: Recipe | None = field(default=None, init=False, repr=False)
+    weights: Weights | None = field(default=None, init=False, repr=False)
+    history: History = field(default_factory=History, init=False, repr=False)
+    notes: list[str] = field(default_factory=list, init=False, repr=False)
+    learned_criteria: list[str] = field(default_factory=list, init=False, repr=False)
+    trained_on: list[str] = field(default_factory=list, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        check_budget(self.budget)
+        check_settings(self)
+
+    def check(self, topics: Sequence[Topic]) -> None:
+        """Raises InputError if these topics cannot train a model with these settings."""
+        Plan.of(self, topics)
+
+    def fit(
+        self, topics: Sequence[Topic], prepared: object = None, progress: Progress | None = None
+    ) -> Self:
+        plan = Plan.of(self, topics)
+        from summarizers.supmmd.training import train  # loads torch
+
+        self.recipe, self.weights, self.history, used = train(plan, progress)
+        self.notes = plan.notes(self.recipe, self.history, used)
+        self.learned_criteria = plan.learned_criteria
+        self.trained_on = [topic.fingerprint for topic in plan.topics]
+        return self
+
+    def summarize(self, topic: Topic) -> Extract:
+        budget = budget_for(topic, self.budget)
+        return Selection(self._weighted(topic), budget).best(self.seed)
+
+    def candidates(self, topic: Topic, count: int) -> list[Extract]:
+        """Up to `count` distinct extracts, the best first."""
+        budget = budget_for(topic, self.budget)
+        return Selection(self._weighted(topic), budget).varied(count, self.seed)
+
+    def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
+        """The objective that selection maximises, for any texts."""
+        return score_texts(self._weighted(topic), texts)
+
+    def importance(self, topic: Topic) -> list[tuple[SourceSentence, float]]:
+        """Each source sentence with exp(θ·ω), scaled so that 1 is the topic's mean."""
+        weighted = self._weighted(topic)
+        pool = weighted.pool
+        values = weighted.importance[: pool.size, 0] * np.count_nonzero(pool.usual[: pool.size])
+        sentences = pool.source.extract(range(pool.size)).sentences
+        return list(zip(sentences, values.tolist(), strict=True))
+
+    def remarks(self, topics: Sequence[Topic]) -> list[str]:
+        """What to tell someone who summarizes these topics with this model."""
+        lacking = [topic.id for topic in topics if not topic.background]
+        if not (self.recipe and self.recipe.update and lacking):
+            return []
+        named = ", ".join(lacking[:3]) + ", …" * (len(lacking) > 3)
+        return [
+            f"This is an update model, and {len(lacking)} of {len(topics)} topics have no "
+            f"background ({named}). Their summaries are generic."
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        recipe, weights = self._learned()
+        return {
+            "settings": {each.name: getattr(self, each.name) for each in fields(self) if each.init},
+            "recipe": asdict(recipe),
+            "weights": weights.to_dict(),
+            "history": asdict(self.history),
+            "notes": self.notes,
+            "learned_criteria": self.learned_criteria,
+            "trained_on": self.trained_on,
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        model = configure(cls, stored["settings"])
+        model.recipe = configure(Recipe, stored["recipe"])
+        model.weights = Weights.from_dict(stored["weights"])
+        model.history = History.from_dict(stored["history"])
+        model.notes = list(stored["notes"])
+        model.learned_criteria = list(stored["learned_criteria"])
+        model.trained_on = list(stored["trained_on"])
+        return model
+
+    def _learned(self) -> tuple[Recipe, Weights]:
+        if self.recipe is None or self.weights is None:
+            raise InputError("This SupMMD is not trained yet. Call fit first, or load a model.")
+        return self.recipe, self.weights
+
+    def _weighted(self, topic: Topic) -> WeightedTopic:
+        recipe, weights = self._learned()
+        given = {name: getattr(self, name) for name in ("overrun", "compress", "search")}
+        recipe = replace(recipe, **{name: each for name, each in given.items() if each is not None})
+        pool = Pool.of(topic, update=recipe.update)
+        encoder = Encoder(pool, weights.frequencies, counted=topic.fingerprint in self.trained_on)
+        return WeightedTopic(encoder, weights, recipe)

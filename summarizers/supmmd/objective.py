@@ -1,0 +1,163 @@
+"""What a set of sentences is worth: −MMD², plus the learned coverage of words and pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from summarizers.supmmd.pool import ENTITY
+from summarizers.supmmd.terms import Terms
+from summarizers.supmmd.weighting import WeightedTopic
+from summarizers.supmmd.weights import REWARDED_USES
+from summarizers.text import Sentence
+
+# Coverage counts expected matches, some twenty in 100 words, and MMD² is a fraction of 1.
+_MATCHES_PER_UNIT = 20
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Running sums for several sets at once, a row each. eᵢ is exp(θ·ω) of a member."""
+
+    words: np.ndarray
+    mass: np.ndarray  # Σ eᵢ
+    closeness: np.ndarray  # Σ eᵢ (Kp)ᵢ
+    overlap: np.ndarray  # Σ eᵢ eⱼ Kᵢⱼ
+    similarity: np.ndarray  # Σ eᵢ Kᵢₛ, for every choice s
+    covered: np.ndarray
+    uses: np.ndarray  # of every term
+
+    def __getitem__(self, rows: np.ndarray) -> "Sums":
+        return Sums(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+
+class Occurrences(NamedTuple):
+    """Every rewarded term of every choice, in order. A choice's run begins at its `starts`."""
+
+    starts: np.ndarray
+    terms: np.ndarray
+    earlier: np.ndarray  # uses of the term earlier in the same sentence
+    ends: np.ndarray  # words of the sentence up to and with the term
+    rewards: np.ndarray
+
+
+class Objective:
+    """Scores sets of `choices`. Words past the budget earn no coverage, since ROUGE cuts them."""
+
+    def __init__(
+        self, topic: WeightedTopic, choices: Sequence[Sentence], scores: np.ndarray, budget: float
+    ) -> None:
+        terms = topic.encoder.terms_of(choices)
+        self.budget = budget
+        self.lengths = np.array([choice.length for choice in choices])
+        self._topic = topic
+        self._vectors = topic.encoder.encode(choices, terms, topic.weights.kernels)
+        self._masses = np.exp((scores - scores.max()).clip(-30))
+        self._closeness = topic.closeness(self._vectors)
+        self._repulsion = topic.signs.sum()
+        self._kernel_rows: dict[int, np.ndarray] = {}
+        self._occurrences = _occurrences(topic, terms, self.lengths)
+        self._coverage_weight = topic.recipe.coverage / _MATCHES_PER_UNIT
+
+    def __call__(self, population: np.ndarray) -> np.ndarray:
+        """The value of each row of choices, read in ascending order and padded with −1."""
+        sums = self.empty(len(population))
+        for choices in np.sort(population, axis=1).T:
+            sums = self.add(sums, choices)
+        return self.value(sums)
+
+    def empty(self, sets: int = 1) -> Sums:
+        words, mass, closeness, overlap, covered = np.zeros((5, sets))
+        similarity = np.zeros((sets, len(self.lengths)))
+        uses = np.zeros((sets, len(self._occurrences.rewards)), np.int32)
+        return Sums(words, mass, closeness, overlap, similarity, covered, uses)
+
+    def value(self, sums: Sums) -> np.ndarray:
+        return self._match(sums.mass, sums.closeness, sums.overlap) + sums.covered
+
+    def add(self, sums: Sums, choices: np.ndarray) -> Sums:
+        """Each set with one more choice, or as it was where the choice is −1."""
+        masses = self._masses[choices] * (choices >= 0)
+        covered, uses = self._cover(sums, choices)
+        similarity = sums.similarity[np.arange(len(choices)), choices]
+        return Sums(
+            words=sums.words + self.lengths[choices] * (choices >= 0),
+            mass=sums.mass + masses,
+            closeness=sums.closeness + masses * self._closeness[choices],
+            overlap=sums.overlap + masses * (2 * similarity + masses),
+            similarity=sums.similarity + masses[:, None] * self._kernel(choices.clip(0)),
+            covered=sums.covered + covered,
+            uses=uses,
+        )
+
+    def match_with_each(self, sums: Sums, *, itself: bool = True) -> np.ndarray:
+        """−MMD² of each set with each choice, up to a constant.
+
+        Without `itself`, the choice's similarity to itself is left out, as the paper's authors do.
+        """
+        masses = self._masses
+        return self._match(
+            sums.mass[:, None] + masses,
+            sums.closeness[:, None] + masses * self._closeness,
+            sums.overlap[:, None] + masses * (2 * sums.similarity + itself * masses),
+        )
+
+    def coverage_with_each(self, sums: Sums) -> np.ndarray:
+        starts, terms, earlier, ends, rewards = self._occurrences
+        if not len(terms):
+            return np.zeros_like(sums.similarity)
+        uses = np.minimum(sums.uses[:, terms] + earlier, REWARDED_USES)
+        gains = rewards.ravel().take(uses + terms * rewards.shape[1])
+        gains *= ends <= (self.budget - sums.words)[:, None]
+        by_choice = np.add.reduceat(gains, starts[:-1], axis=1)
+        return sums.covered[:, None] + self._coverage_weight * by_choice
+
+    def _match(self, mass: np.ndarray, closeness: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+        mass = np.where(mass > 0, mass, 1)
+        return 2 * closeness / mass - self._repulsion * overlap / mass**2
+
+    def _cover(self, sums: Sums, choices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        starts, terms, earlier, ends, rewards = self._occurrences
+        sizes = np.diff(starts)[choices] * (choices >= 0)
+        sets = np.repeat(np.arange(len(choices)), sizes)
+        places = np.arange(len(sets)) + (starts[choices] - sizes.cumsum() + sizes)[sets]
+        used = np.minimum(sums.uses[sets, terms[places]] + earlier[places], REWARDED_USES)
+        gains = rewards[terms[places], used] * (ends[places] <= self.budget - sums.words[sets])
+        uses = sums.uses.copy()
+        np.add.at(uses, (sets, terms[places]), 1)
+        return self._coverage_weight * np.bincount(sets, gains, len(choices)), uses
+
+    def _kernel(self, choices: np.ndarray) -> np.ndarray:
+        """Rows of K are computed when first wanted, and all at once where the choices are few."""
+        missing = np.array(sorted(set(choices.tolist()) - self._kernel_rows.keys()))
+        if len(missing):
+            wanted = np.arange(len(self.lengths)) if len(self.lengths) <= 500 else missing
+            rows = self._topic.kernel.between(self._vectors[wanted], self._vectors)
+            self._kernel_rows.update(zip(wanted.tolist(), rows, strict=True))
+        return np.array([self._kernel_rows[choice] for choice in choices.tolist()])
+
+
+def _occurrences(topic: WeightedTopic, terms: Terms, lengths: np.ndarray) -> Occurrences:
+    if topic.rewards is None:
+        nothing = np.zeros(0, int)
+        return Occurrences(np.zeros_like(terms.starts), nothing, nothing, nothing, np.zeros((0, 1)))
+    sizes = np.diff(terms.starts)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    distinct, columns = np.unique(terms.sequence, return_inverse=True)
+    known = distinct < len(topic.rewards)
+    rewards = topic.rewards[distinct * known] * known[:, None]
+    # Words and pairs alternate, and a sentence's entities follow them.
+    entities = (topic.pool.kinds[distinct * known] == ENTITY)[columns]
+    tokens = (np.bincount(owners, ~entities) + 1) // 2
+    read = (np.arange(len(owners)) - terms.starts[owners] + 3) // 2
+    ends = np.minimum(read / tokens.clip(1)[owners], 1) * lengths[owners]
+    earlier = _earlier_equals(owners * len(distinct) + columns)
+    return Occurrences(terms.starts, columns.astype(np.int32), earlier, ends, rewards)
+
+
+def _earlier_equals(keys: np.ndarray) -> np.ndarray:
+    order = np.argsort(keys, kind="stable")
+    counts = np.empty(len(keys), np.int32)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts

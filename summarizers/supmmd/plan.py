@@ -1,0 +1,118 @@
+"""What a training will do with these settings and topics, or why it cannot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from summarizers import embeddings
+from summarizers.errors import InputError
+from summarizers.supmmd.history import History
+from summarizers.supmmd.recipe import GENERIC, GRID, UPDATE, Recipe, listed_options
+from summarizers.supmmd.targets import good_texts, judged_criteria, judged_texts
+from summarizers.topics import Topic
+
+if TYPE_CHECKING:
+    from summarizers.supmmd.model import SupMMD
+
+_MISSING = {
+    "pyramid": "No topic has a pyramid, which oracle=pyramid learns from. Build or import some.",
+    "ratings": "No topic has summaries that people judged differently on these criteria, which "
+    "oracle=ratings learns from. Run a study, or import judgments.",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    options: dict[str, tuple[float, ...]]
+    criteria: dict[str, float]
+    topics: list[Topic]
+    offered: int
+    budget: int | None
+    seed: int
+
+    @classmethod
+    def of(cls, settings: "SupMMD", topics: Sequence[Topic]) -> Self:
+        sourced = [each for each in topics if any(doc.text.strip() for doc in each.documents)]
+        if not sourced:
+            raise InputError("SupMMD learns from source documents, and no topic has any.")
+        recipe = _recipe(settings, sourced)
+        criteria = _criteria(settings, recipe, sourced)
+        if recipe.oracle in _MISSING and not any(
+            judged_texts(topic, recipe.oracle, criteria) for topic in sourced
+        ):
+            raise InputError(_MISSING[recipe.oracle])
+        usable = [topic for topic in sourced if good_texts(topic, recipe.oracle, criteria)]
+        if not usable:
+            raise InputError(
+                "SupMMD learns from references, and no topic has any. Import references, or "
+                "learn from people with --set oracle=ratings or --set oracle=pyramid."
+            )
+        options = _options(settings, recipe)
+        return cls(recipe, options, criteria, usable, len(topics), settings.budget, settings.seed)
+
+    @property
+    def learned_criteria(self) -> list[str]:
+        return [
+            name
+            for name, weight in self.criteria.items()
+            if any(judged_texts(topic, "ratings", {name: weight}) for topic in self.topics)
+        ]
+
+    def notes(self, recipe: Recipe, history: History, used: int) -> list[str]:
+        notes = [f"Learned from {used} of {self.offered} topics, with the {recipe.oracle} oracle."]
+        if used < self.offered:
+            notes.append("The others lack documents, or anything to match their sentences with.")
+        if recipe.update:
+            updates = sum(bool(topic.background) for topic in self.topics)
+            notes.append(
+                f"An update model: {updates} training topics have a background. "
+                "A topic with no background gets a generic summary."
+            )
+        if self.options:
+            chosen = (f"{name.rstrip('_')}={getattr(recipe, name):g}" for name in self.options)
+            notes.append(f"Folds over the training topics chose {', '.join(chosen)}.")
+        if not (history.held_out_loss or self.recipe.epochs):
+            notes.append("The topics tell one story, so none was held out for early stopping.")
+        return notes
+
+
+def _recipe(settings: "SupMMD", topics: Sequence[Topic]) -> Recipe:
+    has_background = any(topic.background for topic in topics)
+    comparative = bool(settings.lambda_) or settings.thetas == 2
+    if comparative and settings.update is False:
+        raise InputError("lambda and thetas=2 belong to update models. Leave out update=false.")
+    update = (has_background or comparative) if settings.update is None else settings.update
+    if update and not has_background:
+        raise InputError(
+            "An update model learns from topics with a background, and no topic has one. Name "
+            "each topic's earlier topics in its `background`, or train a generic model."
+        )
+    recipe = (UPDATE if update else GENERIC)[settings.preset].changed_by(settings)
+    if "embeddings" in recipe.kernels:
+        embeddings.require()
+    if settings.criteria and settings.oracle is None:
+        return replace(recipe, oracle="ratings")
+    return recipe
+
+
+def _criteria(settings: "SupMMD", recipe: Recipe, topics: Sequence[Topic]) -> dict[str, float]:
+    if recipe.oracle != "ratings":
+        if settings.criteria:
+            raise InputError(f"Criteria go with oracle=ratings, not oracle={recipe.oracle}.")
+        return {}
+    judged = sorted({name for topic in topics for name in judged_criteria(topic)})
+    if unknown := [name for name in settings.criteria or () if name not in judged]:
+        raise InputError(
+            f"No summary is judged on {', '.join(unknown)}. "
+            f"The judged criteria are: {', '.join(judged) or 'none'}."
+        )
+    return settings.criteria or dict.fromkeys(judged, 1.0)
+
+
+def _options(settings: "SupMMD", recipe: Recipe) -> dict[str, tuple[float, ...]]:
+    """With `tune`, the paper's range for each setting that is not given and has an effect."""
+    idle = {"lambda_": not recipe.update, "r": recipe.by_beam}
+    unset = [name for name in GRID if getattr(settings, name) is None and not idle.get(name)]
+    options = {name: GRID[name] for name in unset if settings.tune} | listed_options(settings)
+    return {name: options[name] for name in GRID if name in options}

@@ -1,0 +1,131 @@
+"""The sentences that MMD compares: a topic's own, then those of its background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from summarizers.errors import InputError
+from summarizers.supmmd.tags import entities
+from summarizers.supmmd.terms import Terms
+from summarizers.text import Sentence, Source, analyse, count_words, stems, stop_words, words
+from summarizers.topics import Topic
+
+MOST_SENTENCES = 20_000
+USUAL_WORDS = (8, 55)
+
+WORD, PAIR, ENTITY = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`documents` numbers each sentence's document, counting on through the background."""
+
+    topic: Topic
+    source: Source
+    sentences: tuple[Sentence, ...]
+    documents: np.ndarray
+
+    @classmethod
+    def of(cls, topic: Topic, *, update: bool) -> Self:
+        sources = [analyse(each) for each in (topic, *(topic.background if update else ()))]
+        sentences = tuple(sentence for source in sources for sentence in source.sentences)
+        if not sources[0].sentences:
+            raise InputError(f"The documents of topic {topic.id} hold no sentences.")
+        if len(sentences) > MOST_SENTENCES:
+            raise InputError(
+                f"Topic {topic.id} has {len(sentences):,} sentences, background included, and MMD "
+                f"takes up to {MOST_SENTENCES:,}. Split it into smaller topics."
+            )
+        documents = np.cumsum([sentence.position == 0 for sentence in sentences]) - 1
+        return cls(topic, sources[0], sentences, documents)
+
+    @property
+    def size(self) -> int:
+        """The topic's own sentences, which keep their indices in `source`."""
+        return len(self.source.sentences)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        return np.arange(len(self.sentences)) >= self.size
+
+    @cached_property
+    def sides(self) -> list[slice]:
+        """The topic's own rows, then the background's if it has any."""
+        sides = [slice(0, self.size), slice(self.size, len(self.sentences))]
+        return [side for side in sides if side.stop > side.start]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.array([sentence.length for sentence in self.sentences])
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        return np.array([sentence.position for sentence in self.sentences])
+
+    @cached_property
+    def usual(self) -> np.ndarray:
+        """The sentences that carry importance: those of 8 to 55 words, unless they are rare."""
+        usual = (self.lengths >= USUAL_WORDS[0]) & (self.lengths <= USUAL_WORDS[1])
+        for side in self.sides:
+            usual[side] |= usual[side].mean() < 0.5
+        return usual
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.of([terms_in(each, self.source.language) for each in self.sentences])
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """WORD, PAIR or ENTITY, for each term."""
+        return kinds_of(list(self.terms.columns))
+
+    @cached_property
+    def content(self) -> np.ndarray:
+        """Marks the terms that are words, and not stop words."""
+        content = {each for sentence in self.sentences for each in sentence.content_stems}
+        return self.terms.mask(content) if content else self.kinds == WORD
+
+    @cached_property
+    def capitalised(self) -> set[str]:
+        """The stems of words that have a capital in mid-sentence."""
+        text = " ".join(sentence.text[1:] for sentence in self.source.sentences)
+        found = {word for word in text.split() if word[0].isupper()}
+        return set(stems(" ".join(found), self.source.language))
+
+    @cached_property
+    def halves(self) -> np.ndarray:
+        """The columns of each pair's first and second word. Other terms stand for themselves."""
+        sequence = self.terms.sequence
+        halves = np.tile(np.arange(len(self.kinds)), (2, 1))
+        places = np.flatnonzero(self.kinds[sequence] == PAIR)
+        halves[:, sequence[places]] = sequence[places - 1], sequence[places + 1]
+        return halves
+
+
+def terms_in(sentence: Sentence, language: str) -> list[str]:
+    return [*ngrams(sentence.stems), *(f"@{each}" for each in entities(sentence.text, language))]
+
+
+def ngrams(units: Sequence[str]) -> list[str]:
+    """Words and pairs in the order that they are read: `a`, `a b`, `b`, `b c`, `c`."""
+    terms = [""] * (2 * len(units) - 1)
+    terms[::2] = units
+    terms[1::2] = map(" ".join, pairwise(units))
+    return terms
+
+
+def kinds_of(terms: Sequence[str]) -> np.ndarray:
+    return np.array([ENTITY if term[0] == "@" else " " in term for term in terms], dtype=np.int8)
+
+
+def loose_sentence(text: str, language: str) -> Sentence:
+    """Any text as a sentence that stands in no document."""
+    its_words = tuple(words(text, language))
+    its_stems, stop = tuple(stems(text, language)), stop_words(language)
+    content = (each for word, each in zip(its_words, its_stems, strict=True) if word not in stop)
+    length = count_words(text)
+    return Sentence(text, 0, 0, 0, 0, 0, False, length, its_words, its_stems, (*content,), True)

@@ -1,0 +1,141 @@
+"""Choosing the sentences of an extract: greedily, by beam search, then by swaps or the GA."""
+
+import numpy as np
+
+from summarizers.search import genetic, population_of, swaps
+from summarizers.supmmd.choices import Choices
+from summarizers.supmmd.objective import Objective
+from summarizers.supmmd.weighting import WeightedTopic
+from summarizers.text.budget import least_length
+from summarizers.topics import Extract
+
+_BEAM_WIDTH = 12
+_FORMS_IN_BEAM = 2
+# Coverage grows about as this power of length, which makes unfinished sets comparable.
+_GROWTH = 0.75
+
+
+class Selection:
+    def __init__(self, topic: WeightedTopic, budget: int) -> None:
+        self.topic = topic
+        self.choices = Choices.of(topic, budget)
+        scores = topic.scores[self.choices.origins]
+        self.objective = Objective(topic, self.choices.source.sentences, scores, budget)
+        lengths = self.objective.lengths
+        self._needed = np.ones_like(lengths) if topic.recipe.overrun else lengths
+
+    def best(self, seed: int) -> Extract:
+        recipe = self.topic.recipe
+        chosen = self.beam() if recipe.by_beam else self.greedy()
+        if recipe.search in ("swaps", "genetic"):
+            chosen = self._improved(chosen, seed)
+        return self.extract(chosen)
+
+    def varied(self, count: int, seed: int) -> list[Extract]:
+        """The best extract, then others that must each do without some earlier sentences."""
+        random = np.random.default_rng(seed)
+        search = self.beam if self.topic.recipe.by_beam else self.greedy
+        origins = self.choices.origins
+        extracts = {(first := self.best(seed)).text: first}
+        used = set(origins[search()])
+        for _ in range(3 * count):
+            if len(extracts) >= count:
+                break
+            barred = [origin for origin in sorted(used) if random.random() < 0.6]
+            chosen = search(np.isin(origins, barred))
+            used.update(origins[chosen])
+            extracts.setdefault((extract := self.extract(chosen)).text, extract)
+        return list(extracts.values())[:count]
+
+    def greedy(self, barred: np.ndarray | None = None) -> list[int]:
+        """The best gain ÷ length^r at each step, until the budget is spent."""
+        objective, origins = self.objective, self.choices.origins
+        free = np.ones(len(origins), bool) if barred is None else ~barred
+        costs = objective.lengths**self.topic.recipe.r
+        sums = objective.empty()
+        chosen: list[int] = []
+        while (allowed := free & self._room(sums.words)[0]).any():
+            values = objective.match_with_each(sums, itself=False)
+            gains = (values + objective.coverage_with_each(sums) - objective.value(sums))[0]
+            chosen.append(int(np.argmax(np.where(allowed, gains / costs, -np.inf))))
+            sums = objective.add(sums, np.array(chosen[-1:]))
+            free &= origins != origins[chosen[-1]]
+        return chosen
+
+    def beam(self, barred: np.ndarray | None = None) -> list[int]:
+        """Grow the most promising sets a sentence at a time, and keep the best full one."""
+        objective, space = self.objective, self.choices.space
+        free = np.ones((1, len(objective.lengths)), bool) if barred is None else ~barred[None]
+        sums = objective.empty()
+        sets: list[list[int]] = [[]]
+        best: tuple[int, float, list[int]] = (0, -np.inf, [])
+        while (allowed := free & self._room(sums.words)).any():
+            words = sums.words[:, None] + objective.lengths
+            match, coverage = objective.match_with_each(sums), objective.coverage_with_each(sums)
+            filled = np.where(allowed, words.clip(max=space.least), -1)
+            values = np.where(filled == filled.max(), match + coverage, -np.inf)
+            row, choice = divmod(int(values.argmax()), values.shape[1])
+            best = max(best, (filled.max(), values.max(), [*sets[row], choice]))
+            promise = match + coverage * (space.budget / words) ** _GROWTH
+            growing = allowed & (words + self._needed.min() <= space.budget)
+            if not growing.any():
+                break
+            rows, choices = self._survivors(sets, np.where(growing, promise, -np.inf))
+            sets = [
+                [*sets[row], choice] for row, choice in zip(rows, choices.tolist(), strict=True)
+            ]
+            sums, free = objective.add(sums[rows], choices), free[rows]
+            for its_free, choice in zip(free, choices, strict=True):
+                its_free[choice] = its_free[space.repeats_of(choice)] = False
+        return best[2]
+
+    def extract(self, chosen: list[int]) -> Extract:
+        """In reading order, but for a last sentence that passes the budget."""
+        source, budget = self.choices.source, self.choices.budget
+        words = source.lengths[chosen].sum()
+        if words > budget:
+            return source.extract([*sorted(chosen[:-1]), chosen[-1]], ordered=True)
+        if words >= least_length(budget):
+            return source.extract(chosen)
+        whole, origins = self.topic.pool.source, self.choices.origins[chosen]
+        fitting = origins[whole.lengths[origins].cumsum() <= budget]
+        return whole.extract(whole.fill(fitting, budget, self.topic.scores[: len(whole.lengths)]))
+
+    def _room(self, words: np.ndarray) -> np.ndarray:
+        """Which choices each set has room for."""
+        return words[:, None] + self._needed <= self.choices.budget
+
+    def _survivors(self, sets: list[list[int]], promise: np.ndarray) -> np.ndarray:
+        """Distinct sets, and few that differ only in how their sentences are shortened."""
+        origins = self.choices.origins.tolist()
+        seen: dict[frozenset[int], set[frozenset[int]]] = {}
+        kept: list[tuple[int, int]] = []
+        for place in np.argsort(-promise, axis=None, kind="stable"):
+            row, choice = divmod(int(place), promise.shape[1])
+            if len(kept) == _BEAM_WIDTH or promise[row, choice] == -np.inf:
+                break
+            members = frozenset([*sets[row], choice])
+            forms = seen.setdefault(frozenset(origins[each] for each in members), set())
+            if members not in forms and len(forms) < _FORMS_IN_BEAM:
+                forms.add(members)
+                kept.append((row, choice))
+        return np.array(kept).T
+
+    def _improved(self, chosen: list[int], seed: int) -> list[int]:
+        """The shared searches let only the last sentence in reading order pass the budget."""
+        objective, space = self.objective, self.choices.space
+        start: list[int] = []
+        for choice in chosen:
+            start += [choice] if choice in space.additions(start) else []
+        if space.lengths.min() > space.budget:
+            return chosen
+        if self.topic.recipe.search == "swaps":
+            found = swaps(objective, space, start)
+        else:
+            found = genetic(objective, space, seed=seed, starts=[start], generations=100)
+        sums = objective.empty()
+        for choice in chosen:
+            sums = objective.add(sums, np.array([choice]))
+        better = objective(population_of([found]))[0] > objective.value(sums)[0]
+        distinct = len(set(self.choices.origins[found])) == len(found)
+        return sorted(found) if better and distinct else chosen

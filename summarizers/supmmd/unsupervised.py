@@ -1,0 +1,52 @@
+"""UnsupMMD (Bista and others 2019): the sentences whose distribution best matches the source's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from summarizers.supmmd.pool import Pool
+from summarizers.supmmd.recipe import KernelName, Recipe, Search, check_settings
+from summarizers.supmmd.scoring import score_texts
+from summarizers.supmmd.selection import Selection
+from summarizers.supmmd.vectors import Encoder
+from summarizers.supmmd.weighting import WeightedTopic
+from summarizers.supmmd.weights import Weights
+from summarizers.text import budget_for, check_budget
+from summarizers.topics import Extract, Topic
+
+
+@dataclass
+class UnsupMMD:
+    """Every sentence is equally important. `lambda_` pushes away from a topic's background."""
+
+    gamma: float = 2.0
+    lambda_: float = 0.5
+    r: float = 0.001
+    kernels: tuple[KernelName, ...] = ("bigrams",)
+    compress: bool = False
+    search: Search = "greedy"
+    budget: int | None = None
+    overrun: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_budget(self.budget)
+        check_settings(self)
+
+    def fit(self, topics: Sequence[Topic]) -> Self:
+        """There is nothing to learn."""
+        return self
+
+    def summarize(self, topic: Topic) -> Extract:
+        budget = budget_for(topic, self.budget)
+        return Selection(self._weighted(topic), budget).best(self.seed)
+
+    def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
+        """−MMD² between each text's sentences and the source's."""
+        return score_texts(self._weighted(topic), texts)
+
+    def _weighted(self, topic: Topic) -> WeightedTopic:
+        recipe = Recipe().changed_by(self)
+        weights = Weights(dict.fromkeys(self.kernels, 1 / len(set(self.kernels))))
+        encoder = Encoder(Pool.of(topic, update=self.lambda_ > 0), weights.frequencies)
+        return WeightedTopic(encoder, weights, recipe)

@@ -1,0 +1,71 @@
+"""All that training learns, as plain numbers that need no torch."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from summarizers.supmmd.features import SURFACE_FEATURES
+from summarizers.supmmd.term_features import Design, designs
+from summarizers.supmmd.terms import Frequencies
+from summarizers.supmmd.vectors import Encoder
+
+# A term earns nothing after this many uses in one summary.
+REWARDED_USES = 4
+# Words match some three times as often as pairs, so this weighs ROUGE-1 and ROUGE-2 about alike.
+_WORTH = {"words": 0.3, "pairs": 1.0}
+
+
+@dataclass(frozen=True)
+class TermModel:
+    """Ordinal logistic regression: the chance that a good summary uses a term 1, 2, … times."""
+
+    slopes: dict[str, float]
+    intercepts: list[float]
+
+    def chances(self, design: Design) -> np.ndarray:
+        names = list(design.features)
+        scores = design.matrix(names) @ np.array([self.slopes[name] for name in names])
+        return expit(scores[:, None] + self.intercepts)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`theta` has one row, or a second for the background. With none, importance is uniform."""
+
+    kernels: dict[str, float]
+    theta: list[dict[str, float]] = field(default_factory=list)
+    frequencies: Frequencies = field(default_factory=Frequencies)
+    terms: dict[str, TermModel] = field(default_factory=dict)
+    habits: dict[str, float] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            kernels=_numbers(stored["kernels"]),
+            theta=[
+                {name: float(row[name]) for name in SURFACE_FEATURES} for row in stored["theta"]
+            ],
+            frequencies=Frequencies(**stored["frequencies"]),
+            terms={
+                kind: TermModel(_numbers(model["slopes"]), list(map(float, model["intercepts"])))
+                for kind, model in stored["terms"].items()
+            },
+            habits=_numbers(stored["habits"]),
+        )
+
+    def term_rewards(self, encoder: Encoder, importance: np.ndarray) -> np.ndarray:
+        """What the first, second, … use of each term adds to expected ROUGE. The last is zero."""
+        terms = encoder.pool.terms
+        rewards = np.zeros((len(terms.columns), REWARDED_USES + 1), np.float32)
+        for kind, design in designs(encoder, importance, terms.look_up(self.habits)).items():
+            rewards[design.terms, :-1] = _WORTH[kind] * self.terms[kind].chances(design)
+        return rewards
+
+
+def _numbers(stored: dict[str, Any]) -> dict[str, float]:
+    return {name: float(value) for name, value in stored.items()}
