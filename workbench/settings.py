@@ -1,23 +1,56 @@
-"""All settings, read from the environment."""
+"""All settings, read from the environment. docs/operating.md lists the variables."""
 
-import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import dj_database_url
-from django.core.management.utils import get_random_secret_key
 from platformdirs import user_data_path
 
-BASE_DIR = Path(__file__).resolve().parent.parent
-SUMLOOP_HOME = Path(os.environ.get("SUMLOOP_HOME") or user_data_path("sumloop")).resolve()
-SUMLOOP_HOME.mkdir(parents=True, exist_ok=True)
-SUMLOOP_URL = os.environ.get("SUMLOOP_URL", "http://127.0.0.1:8000").rstrip("/")
+from workbench import environment as env
 
-_key_file = SUMLOOP_HOME / "secret-key"
-if not _key_file.exists():
-    _key_file.write_text(get_random_secret_key())
-SECRET_KEY = _key_file.read_text()
-DEBUG = os.environ.get("SUMLOOP_DEBUG") == "true"
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+BASE_DIR = Path(__file__).resolve().parent.parent
+SUMLOOP_HOME = Path(env.text("SUMLOOP_HOME") or user_data_path("sumloop")).expanduser().resolve()
+SUMLOOP_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+SUMLOOP_URL = env.address("SUMLOOP_URL", "https", "http")
+SECRET_KEY = env.text("SUMLOOP_SECRET_KEY") or env.stored_secret_key(SUMLOOP_HOME)
+DEBUG = env.text("SUMLOOP_DEBUG").lower() in ("true", "1")
+
+DATABASES = {"default": env.database(SUMLOOP_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
+JOBS_PROCESSES = env.whole_number("SUMLOOP_WORKERS", env.cores())
+JOBS_LEASE_SECONDS = env.whole_number("SUMLOOP_LEASE_SECONDS", 30, least=5)
+JOBS_VISIBLE_SCOPES = "annotations.access.visible_collections"
+WEB_PROCESSES = env.whole_number("SUMLOOP_WEB_PROCESSES", min(env.cores(), 4))
+
+_site = urlsplit(SUMLOOP_URL)
+_tls = _site.scheme == "https"
+_hosts = [_site.hostname or "", *env.text("SUMLOOP_ALLOWED_HOSTS").split(",")]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *(host.strip() for host in _hosts if host)]
+CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"] if SUMLOOP_URL else []
+SUMLOOP_PROXIES = env.whole_number("SUMLOOP_PROXIES", int(_tls), least=0)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _tls else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _tls
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _tls
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _tls else 0
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+# An annotator's address holds their secret, so no other site is told it.
+SECURE_REFERRER_POLICY = "same-origin"
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+CSRF_FAILURE_VIEW = "workbench.errors.stale_form"
+SESSION_COOKIE_NAME = "sumloop_session"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+
+MAX_UPLOAD_BYTES = 1024 * 2**20
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 INSTALLED_APPS = [
     "workbench",
@@ -38,6 +71,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "workbench.middleware.Guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -61,29 +95,40 @@ TEMPLATES = [
         },
     }
 ]
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{SUMLOOP_HOME}/sumloop.db")}
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-    DATABASES["default"]["TEST"] = {"NAME": str(SUMLOOP_HOME / "test.db")}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
-LOGIN_URL = "sign-in"
-LOGIN_REDIRECT_URL = "/"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"class": "workbench.logs.RedactingFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "jobs": {"level": "INFO"}},
+}
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "annotations.accounts.tokens.ResearcherTokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_PAGINATION_CLASS": "workbench.paging.Paging",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "workbench.api.handle_exception",
     "PAGE_SIZE": 100,
     "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "sumloop",
+    "VERSION": "1",
+    "DESCRIPTION": "Send `Authorization: Token …`, with a token from your account page. "
+    "Long work answers 202 with a job: ask its `url` until `is_over`.",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    # Choices stay inline, since many unrelated fields are called "kind" or "state".
+    "POSTPROCESSING_HOOKS": [],
 }

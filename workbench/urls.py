@@ -1,15 +1,22 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from django.views.generic import TemplateView
 
 from annotations import urls as annotation_urls
 from jobs import urls as job_urls
 from learning import urls as learning_urls
+from workbench import views
 
 _APPS = (learning_urls, annotation_urls, job_urls)
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="workbench/sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
+    path("healthz", views.health, name="health"),
     path("api/v1/", include([route for app in _APPS for route in app.api])),
+    path("api/v1/schema/", views.schema, name="api-schema"),
+    path("api/v1/", TemplateView.as_view(template_name="workbench/api_docs.html"), name="api-docs"),
     *(route for app in _APPS for route in app.pages),
 ]
+
+handler400 = "workbench.errors.bad_request"
+handler403 = "workbench.errors.forbidden"
+handler404 = "workbench.errors.not_found"
+handler500 = "workbench.errors.server_error"

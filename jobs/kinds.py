@@ -1,0 +1,39 @@
+"""What other apps tell this one about their work."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from summarizers.errors import InputError
+
+if TYPE_CHECKING:
+    from jobs.run import Run
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`split` names the steps, any worker runs `step` for each, and `finish` stores the result.
+
+    Each may run more than once. Only what `finish` does inside `run.finishing()` happens once.
+    """
+
+    name: str
+    finish: Callable[["Run"], object]
+    split: Callable[["Run"], Iterable[Any]] | None = None
+    step: Callable[["Run", Any], bytes | None] | None = None
+    long: bool = False
+    steps_share: float = 0.8  # of the progress bar
+
+
+_KINDS: dict[str, JobKind] = {}
+
+
+def register(kind: JobKind) -> JobKind:
+    _KINDS[kind.name] = kind
+    return kind
+
+
+def kind_named(name: str) -> JobKind:
+    if name not in _KINDS:
+        raise InputError(f"This version of sumloop has no job of the kind {name!r}.")
+    return _KINDS[name]

@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.db import transaction
+
+from jobs.kinds import kind_named
+from jobs.leases import end_job
+from jobs.models import Job, Lane, Payload, Step, Worker
+from jobs.tasks import wake
+
+
+@transaction.atomic
+def launch(
+    kind: str,
+    *,
+    title: str,
+    params: dict[str, Any] | None = None,
+    scope: int | None = None,
+    user: Any = None,
+    payload: bytes = b"",
+    long: bool | None = None,
+) -> Job:
+    """Queue a job. `scope` is the id of the collection whose members may see it."""
+    registered = kind_named(kind)
+    is_long = registered.long if long is None else long
+    job = Job.objects.create(
+        kind=kind,
+        title=title,
+        params=params or {},
+        scope=scope,
+        user=user,
+        lane=Lane.LONG if is_long else Lane.SHORT,
+    )
+    if payload:
+        Payload.objects.create(job=job, content=payload)
+    job.steps.create(phase=Step.Phase.SPLIT if registered.split else Step.Phase.FINISH)
+
+    def announce() -> None:
+        job.broker_down = not wake(job.pk, job.lane)
+
+    transaction.on_commit(announce)
+    return job
+
+
+def cancel(job: Job) -> None:
+    """Nothing of a cancelled job is stored. A job that is over stays as it ended."""
+    end_job(job.pk, Job.State.CANCELLED, message="")
+    job.refresh_from_db()
+
+
+def why_waiting(job: Job, *, workers_up: bool | None = None) -> str:
+    """Empty unless something keeps the job from going on."""
+    if job.is_over:
+        return ""
+    if job.broker_down:
+        return "The broker cannot be reached. The job is safe, and goes on when it is back."
+    if not (Worker.objects.alive().exists() if workers_up is None else workers_up):
+        return "No worker is running. Start one with: sumloop worker"
+    return "Waiting for a free worker." if job.state == Job.State.QUEUED else ""

@@ -1,0 +1,37 @@
+import logging
+import signal
+import threading
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from jobs.models import Lane
+from jobs.supervising import ROUND_SECONDS, Supervisor
+
+logger = logging.getLogger(__name__)
+
+
+class Command(BaseCommand):
+    help = "Run jobs until stopped. Work in hand is then left for the next worker."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--processes",
+            type=int,
+            default=settings.JOBS_PROCESSES,
+            help="for each lane (default: SUMLOOP_WORKERS, or one for each core)",
+        )
+
+    def handle(self, *args: Any, processes: int, **options: Any) -> None:
+        if processes < 1:
+            raise CommandError("--processes must be at least 1.")
+        stop = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *details: stop.set())
+        with Supervisor(processes, Lane.values) as supervisor:
+            logger.info("Worker ready: %s for short jobs and as many for long ones.", processes)
+            supervisor.tend()
+            while not stop.wait(ROUND_SECONDS):
+                supervisor.tend()

@@ -1,0 +1,111 @@
+"""Keeps Celery worker processes running, and their leases true."""
+
+import logging
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from celery import current_app
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from jobs.faults import describe_fault
+from jobs.folder_broker import broker_settings
+from jobs.leases import release_step
+from jobs.models import Job, Lane, Step
+from jobs.presence import Presence, running_steps
+from jobs.processes import Slot
+from jobs.tasks import wake
+
+logger = logging.getLogger(__name__)
+
+ROUND_SECONDS = 1
+# How long a process may go on with a cancelled job before it is killed.
+GRACE_SECONDS = 3
+_ABANDONED = (Job.State.CANCELLED, Job.State.FAILED)
+
+
+class Supervisor:
+    """Runs `processes` Celery workers in each lane. Call `tend` about once a second.
+
+    Given a job, it works on that one alone, through a broker of its own.
+    """
+
+    def __init__(self, processes: int, lanes: Sequence[str] = Lane.values, job: Job | None = None):
+        self._lanes = [lane for lane in lanes for _ in range(processes)]
+        self._jobs = Job.objects.filter(pk=job.pk) if job else Job.objects.all()
+        self._private = Path(tempfile.mkdtemp(prefix="sumloop-broker-")) if job else None
+        self._presence = Presence(takes_any_job=job is None)
+        self._slots: list[Slot] = []
+        self._shared_broker: dict[str, Any] = {}
+        self._last_round = 0.0
+        self._last_fault = ""
+
+    def __enter__(self) -> Self:
+        self._presence.beat()
+        if self._private:
+            own = broker_settings(self._private)
+            self._shared_broker = {key: current_app.conf[key] for key in own}
+            current_app.conf.update(own)
+        self._slots = [Slot(self._presence.name, lane) for lane in self._lanes]
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for slot in self._slots:
+            slot.process.kill()
+        for slot in self._slots:
+            slot.process.join()
+        if self._private:
+            current_app.conf.update(self._shared_broker)
+            shutil.rmtree(self._private, ignore_errors=True)
+        with suppress(DatabaseError):
+            self._presence.leave()
+
+    def tend(self) -> None:
+        if time.monotonic() - self._last_round < ROUND_SECONDS:
+            return
+        try:
+            self._presence.beat()
+            self._presence.recover_lost_steps()
+            self._replace_dead_processes()
+            self._stop_cancelled_work()
+            self._wake_waiting_jobs()
+            self._last_fault = ""
+        except DatabaseError as error:
+            connection.close()
+            if (fault := describe_fault(error) or str(error)) != self._last_fault:
+                logger.warning("%s Trying again.", fault)
+                self._last_fault = fault
+        self._last_round = time.monotonic()
+
+    def _replace_dead_processes(self) -> None:
+        alive = [slot.process.pid for slot in self._slots if slot.process.is_alive()]
+        for step in running_steps().filter(worker=self._presence.name).exclude(process__in=alive):
+            release_step(step, "its process died, perhaps for lack of memory")
+        self._slots = [
+            slot if slot.process.pid in alive else Slot(self._presence.name, slot.lane)
+            for slot in self._slots
+        ]
+
+    def _stop_cancelled_work(self) -> None:
+        """A step hears of cancelling when it reports progress. One that never does is killed."""
+        for slot in self._slots:
+            job_id = slot.busy_with.value
+            if not job_id or not Job.objects.filter(pk=job_id, state__in=_ABANDONED).exists():
+                slot.abandoned_since = None
+            elif slot.abandoned_since is None:
+                slot.abandoned_since = time.monotonic()
+            elif time.monotonic() - slot.abandoned_since > GRACE_SECONDS:
+                slot.process.kill()
+
+    def _wake_waiting_jobs(self) -> None:
+        """Makes up for messages that were lost, or never sent because the broker was down."""
+        waiting = Step.objects.filter(state=Step.State.WAITING).values("job")
+        for lane in set(self._lanes):
+            idle = sum(slot.lane == lane and not slot.busy_with.value for slot in self._slots)
+            for job in self._jobs.filter(lane=lane, pk__in=waiting).order_by("pk")[:idle]:
+                wake(job.pk, lane)

@@ -1,0 +1,62 @@
+"""Doing a job's steps, and deciding what an error means for the job."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError, connection
+
+from jobs import leases
+from jobs.faults import DISK_FULL, is_disk_full
+from jobs.kinds import kind_named
+from jobs.models import Job, Step
+from jobs.reporting import Reporter
+from jobs.run import Run
+from summarizers.errors import InputError
+
+
+def work_on(job_id: int, worker: str = "", call_help: Callable[[], object] = lambda: None) -> None:
+    """Run steps until none is waiting. A bug fails the job, and is raised again."""
+    called = False
+    while step := leases.claim_step(job_id, worker):
+        # Each helper calls one more, so a job spreads over all free processes with few messages.
+        if not called and leases.waiting_steps(job_id).exists():
+            called = True
+            call_help()
+        with suppress(leases.Stopped):
+            _attempt(step)
+
+
+def _attempt(step: Step) -> None:
+    try:
+        with Reporter(step) as reporter:
+            _perform(step, reporter)
+    except InputError as error:
+        leases.fail_step(step, str(error))
+    except MemoryError:
+        leases.fail_step(step, "The worker ran out of memory.")
+    except Exception as error:
+        if is_disk_full(error):
+            leases.fail_step(step, DISK_FULL)
+        elif isinstance(error, OperationalError | InterfaceError) and connection.get_autocommit():
+            connection.close()
+            cause = str(error).partition("\n")[0]
+            leases.release_step(step, f"the database failed ({cause})")
+        else:
+            reason = f"Unexpected {type(error).__name__}: {error}. The worker's log has more."
+            leases.fail_step(step, reason)
+            raise
+
+
+def _perform(step: Step, reporter: Reporter) -> None:
+    job = Job.objects.get(pk=step.job_id)
+    kind = kind_named(job.kind)
+    run = Run(job, step, reporter, kind.steps_share)
+    if step.phase == Step.Phase.SPLIT and kind.split:
+        leases.store_keys(step, list(kind.split(run)))
+    elif step.phase == Step.Phase.STEP and kind.step:
+        leases.store_output(step, kind.step(run, step.key) or b"", kind.steps_share)
+    else:
+        kind.finish(run)
+        if not run.finished:
+            with run.finishing():
+                pass

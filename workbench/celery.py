@@ -1,0 +1,28 @@
+"""The Celery app. Jobs' state is in the database, so a message may be lost or come twice."""
+
+from celery import Celery
+from django.conf import settings
+
+from jobs.folder_broker import broker_settings
+
+_REDIS = {
+    "broker_url": settings.REDIS_URL,
+    "broker_transport": None,
+    "broker_transport_options": {"socket_connect_timeout": 1, "socket_timeout": 5},
+}
+
+# Celery's Django fix-up would run all system checks at each start, which imports every page.
+app = Celery("sumloop", fixups=[])
+app.set_default()
+app.conf.update(
+    _REDIS if settings.REDIS_URL else broker_settings(settings.SUMLOOP_HOME / "broker"),
+    broker_connection_max_retries=None,
+    broker_connection_timeout=1,
+    task_ignore_result=True,
+    # A busy process must not sit on a message that an idle one could take.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_name="",
+)

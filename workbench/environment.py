@@ -1,0 +1,72 @@
+"""Reading settings from the environment, with a plain message for a wrong one."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from summarizers.errors import InputError
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def whole_number(name: str, default: int, *, least: int = 1) -> int:
+    value = text(name) or str(default)
+    if not value.isdecimal() or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def address(name: str, *schemes: str) -> str:
+    value = text(name).rstrip("/")
+    with suppress(ValueError):
+        if not value or urlsplit(value).scheme in schemes:
+            return value
+    # The value may hold a password, so it is not repeated.
+    raise InputError(f"{name} must be an address that starts with {schemes[0]}://.")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def database(home: Path) -> dict[str, Any]:
+    """Connections are kept between requests, and a commit is on disk before it is answered."""
+    if url := address("DATABASE_URL", "postgres", "postgresql"):
+        try:
+            server = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
+        except ValueError:
+            raise InputError(
+                "DATABASE_URL cannot be read. Percent-encode any signs in its password."
+            ) from None
+        return {**server, "OPTIONS": {"connect_timeout": 5, **server.get("OPTIONS", {})}}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(home / "sumloop.db"),
+        "CONN_MAX_AGE": 600,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+        "TEST": {"NAME": str(home / "test.db")},
+    }
+
+
+def stored_secret_key(home: Path) -> str:
+    """Made on first use. Of two processes that start at once, the first to link its draft wins."""
+    path = home / "secret-key"
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
+            draft.write(token_urlsafe(48))
+            draft.flush()
+            os.fsync(draft.fileno())
+            path.hardlink_to(draft.name)
+    return path.read_text().strip()
