@@ -1,0 +1,194 @@
+"""Reading plain lists of SCUs, and lite pyramids as Mechanical Turk's batch results."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from annotations.formats.files import InputFile
+from annotations.formats.problems import Place, Problems, quoted
+from annotations.formats.records import Later, Record, SummaryRecord, TopicRecord
+from annotations.formats.tables import Table, key_of, open_table
+from annotations.judgments.models import Annotator, Origin
+from annotations.pyramids.judging import record_majorities
+from annotations.pyramids.lists import extend_list, tidy
+from annotations.pyramids.models import PeerAnnotation, digest
+from annotations.pyramids.versions import freeze
+from summarizers.errors import InputError
+
+if TYPE_CHECKING:
+    from annotations.formats.storing.target import Target
+
+SCU_LIST, BATCH = "scu-list", "lite-pyramid"
+_TOPIC = ("eventid", "topic", "topicid", "instanceid", "docid")
+_STATEMENT = ("questiontext", "scu", "scutext", "statement", "contentunit")
+_SYSTEM = ("summaryid", "system", "systemid", "systemname")
+_TEXT = ("summarytext", "summary")
+_KNOWN = {
+    *(prefix + name for prefix in ("", "input") for name in _TOPIC + _SYSTEM + _TEXT),
+    *_STATEMENT,
+    *("inputstatement1", "answers1answer", "workerid", "foruse", "questionid"),
+}
+_UNUSED = ("", "BLANK")
+_PRESENT = dict.fromkeys(("p", "present", "y", "yes", "1", "true"), True) | dict.fromkeys(
+    ("n", "not present", "absent", "no", "0", "false"), False
+)
+_AUTHOR = "An import"
+
+
+@dataclass(frozen=True)
+class _Answers:
+    system: str
+    worker: str
+    present: dict[str, bool]  # by statement
+
+
+def recognise(file: InputFile) -> str | None:
+    if file.suffix != ".xlsx" and not re.search("statement|scu|question|unit", file.head, re.I):
+        return None
+    try:
+        keys = set(map(key_of, open_table(file, _KNOWN).header))
+    except InputError:
+        return None  # the reader of ordinary tables says what is wrong
+    if {"inputstatement1", "answers1answer"} <= keys:
+        return BATCH
+    is_list = keys & set(_TOPIC) and keys & set(_STATEMENT) and not keys & {*_SYSTEM, *_TEXT}
+    return SCU_LIST if is_list else None
+
+
+def read_lists(files: Sequence[InputFile], problems: Problems) -> Iterator[Record]:
+    for file in files:
+        statements = defaultdict(list)
+        with problems.at(file.at()):
+            table = open_table(file, _KNOWN)
+            _require(table, topic=_TOPIC, scu=_STATEMENT)
+            for row, cells in _named_rows(table):
+                statement = _first(cells, _STATEMENT)
+                if statement in _UNUSED or _PRESENT.get(cells.get("foruse", "").lower()) is False:
+                    continue
+                with problems.at(file.at(row)):
+                    statements[_filled(cells, _TOPIC, "topic")].append(statement)
+        for topic, labels in statements.items():
+            yield TopicRecord(file.at(), topic)
+            yield Later(file.at(), partial(_store_list, topic, labels))
+
+
+def read_batches(files: Sequence[InputFile], problems: Problems) -> Iterator[Record]:
+    by_topic: dict[str, list[_Answers]] = defaultdict(list)
+    places: dict[str, Place] = {}
+    for file in files:
+        with problems.at(file.at()):
+            table = open_table(file, _KNOWN)
+            _require(table, eventId=_TOPIC, summaryId=_SYSTEM, statement_1=("statement1",))
+            for row, cells in _named_rows(table):
+                if cells.get("assignmentstatus", "").lower() == "rejected":
+                    continue
+                with problems.at(file.at(row)):
+                    topic, answers = _filled(cells, _TOPIC, "topic"), _answers(cells)
+                    by_topic[topic].append(answers)
+                    places.setdefault(topic, file.at(row))
+                    text = _first(cells, _TEXT) or None
+                    yield SummaryRecord(file.at(row), topic, answers.system, text, fallback=True)
+    for topic, rows in by_topic.items():
+        yield Later(places[topic], partial(_store_answers, topic, rows))
+
+
+def _column(name: str) -> str:
+    return key_of(name).removeprefix("input")
+
+
+def _require(table: Table, **wanted: Sequence[str]) -> None:
+    for name, keys in wanted.items():
+        if not set(keys) & set(map(_column, table.header)):
+            raise InputError(f"It has no column named {name}.")
+
+
+def _named_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    keys = list(map(_column, table.header))
+    for row, cells in table.rows():
+        yield row, dict(zip(keys, map(str.strip, cells), strict=False))
+
+
+def _first(cells: dict[str, str], keys: Sequence[str]) -> str:
+    return next((cells[key] for key in keys if key in cells), "")
+
+
+def _filled(cells: dict[str, str], keys: Sequence[str], what: str) -> str:
+    if not (value := _first(cells, keys)):
+        raise InputError(f"The {what} is blank.")
+    return value
+
+
+def _answers(cells: dict[str, str]) -> _Answers:
+    """Unused slots and unanswered statements are dropped."""
+    present = {}
+    for key, statement in cells.items():
+        slot = re.fullmatch(r"statement(\d+)", key)
+        answer = cells.get(f"answers{slot[1]}answer", "").lower() if slot else ""
+        if not slot or statement in _UNUSED or not answer:
+            continue
+        if answer not in _PRESENT:
+            raise InputError(
+                f"The answer to statement {slot[1]} is {quoted(answer)}. Write p for present or n "
+                "for not present."
+            )
+        present[tidy(statement)] = _PRESENT[answer]
+    return _Answers(_filled(cells, _SYSTEM, "system"), cells.get("workerid", ""), present)
+
+
+def _store_list(topic: str, labels: list[str], target: "Target") -> None:
+    _, added = extend_list(target.topic(topic), labels, _AUTHOR)
+    target.added["SCUs"] += added
+    target.unchanged["SCUs"] += len(labels) - added
+
+
+def _store_answers(topic: str, rows: list[_Answers], target: "Target") -> None:
+    labels = [label for row in rows for label in row.present]
+    pyramid, added = extend_list(target.topic(topic), labels, _AUTHOR)
+    target.added["SCUs"] += added
+    version, study = freeze(pyramid), target.study()
+    uids = {scu.label: str(scu.uid) for scu in version.content.scus}
+    seen: Counter[str] = Counter()
+    changed = set()
+    for row in filter(lambda row: row.present, rows):
+        summary = target.summary(topic, row.system)
+        answers = {uids[label]: present for label, present in row.present.items()}
+        annotation, is_new = PeerAnnotation.objects.get_or_create(
+            study=study,
+            summary=summary,
+            annotator=_annotator(topic, row, seen, target),
+            is_lite=True,
+            defaults={"version": version, "answer_records": answers, "origin": Origin.IMPORTED},
+        )
+        if is_new or _merge(annotation, answers, row, target):
+            annotation.version = version
+            annotation.save()
+            changed.add(summary.pk)
+        (target.added if summary.pk in changed else target.unchanged)["lite annotations"] += 1
+    record_majorities(study, changed)
+
+
+def _merge(annotation: PeerAnnotation, answers: dict, row: _Answers, target: "Target") -> bool:
+    """One worker may answer a summary's statements over several rows."""
+    stored = annotation.answer_records
+    if not target.replace and any(stored.get(uid, new) != new for uid, new in answers.items()):
+        raise InputError(
+            f"{row.worker} has answered differently about {annotation.summary}. Use --replace."
+        )
+    annotation.answer_records = stored | answers
+    return annotation.answer_records != stored
+
+
+def _annotator(topic: str, row: _Answers, seen: Counter[str], target: "Target") -> Annotator:
+    if row.worker:
+        return target.annotator(row.worker)
+    # Named after the row itself, so that importing it again finds the same unknown person.
+    key = digest([topic, row.system, row.present])[:12]
+    seen[key] += 1
+    return Annotator.objects.get_or_create(
+        collection=target.collection,
+        name=f"unknown-{key}-{seen[key]}",
+        defaults={"is_unknown": True},
+    )[0]

@@ -1,0 +1,55 @@
+"""What the builder and the matching page are sent, and the suggestions that they ask for."""
+
+from functools import lru_cache
+from typing import Any
+
+from annotations.pyramids.editing import REDO, UNDO, revertible
+from annotations.pyramids.models import Pyramid
+from summarizers.pyramid.suggestions import Suggester
+from summarizers.pyramid.units import Content
+
+Json = dict[str, Any]
+
+
+def builder_state(pyramid: Pyramid, author: str = "") -> Json:
+    last = pyramid.edits.order_by("-revision").first() if pyramid.revision else None
+    return {
+        "revision": pyramid.revision,
+        "last_author": last.author if last else "",
+        "can_undo": bool(last and revertible(pyramid, UNDO, author)),
+        "can_redo": bool(last and revertible(pyramid, REDO, author)),
+        "content": pyramid.record,
+    }
+
+
+def blind_state(pyramid: Pyramid) -> Json:
+    """For an annotator: the headers, which name the references' writers, are blanked."""
+    state = builder_state(pyramid, pyramid.builder.public_name if pyramid.builder else "")
+    content, text = pyramid.content, ""
+    for section in content.references:
+        text = text.ljust(section.start) + content.text[section.start : section.end]
+    references = [
+        {"name": str(number), "start": each.start, "end": each.end}
+        for number, each in enumerate(content.references, start=1)
+    ]
+    blinded = {"text": text, "references": references, "pattern": ""}
+    return {**state, "content": pyramid.record | blinded}
+
+
+def scu_choices(pyramid: Content) -> list[Json]:
+    return [
+        {
+            "uid": scu.uid,
+            "label": scu.label,
+            "weight": scu.weight,
+            "wordings": pyramid.wordings(scu),
+        }
+        for scu in sorted(pyramid.scus, key=lambda scu: -scu.weight)
+    ]
+
+
+def suggest(pyramid: Content, language: str, text: str) -> list[int]:
+    return _suggester(pyramid, language).rank(text)
+
+
+_suggester = lru_cache(maxsize=32)(Suggester)

@@ -1,0 +1,59 @@
+"""Finding the references in a pyramid's text, by the headers that stand above them."""
+
+import re
+
+import regex
+
+from summarizers.errors import InputError
+from summarizers.pyramid.units import Section
+
+_PATTERN_SECONDS = 1
+_NIST_ID = r"D\d{3,5}[-\w]*\.M\.\d+\.\w+\.(\w+)"
+# A NIST file name on a line of its own, or any one line between two rules.
+_USUAL_HEADERS = (
+    rf"(?m)^(?:[ \t]*-+[ \t]*\n+)?[ \t-]*{_NIST_ID}[ \t-]*$(?:\n+[ \t]*-+[ \t]*$)?",
+    r"(?m)^[ \t]*-{3,}[ \t]*\n.+\n[ \t]*-{3,}[ \t]*$",
+)
+
+
+def find_references(text: str, pattern: str) -> tuple[Section, ...]:
+    """By the file's own pattern, unless that is missing or overlooks some of the usual headers."""
+    patterns = [pattern, *_USUAL_HEADERS] if pattern else _USUAL_HEADERS
+    references = max((_sections(text, each) for each in patterns), key=len)
+    if not references:
+        raise InputError(
+            "Nothing shows where one reference ends and the next begins. In DUCView, set the "
+            "document header's regular expression and save the pyramid again."
+        )
+    return references
+
+
+def assessor_of(text: str) -> str:
+    found = re.search(r"\.M\.\d+\.([A-Z])\.", text)
+    return found[1] if found else "X"
+
+
+def _sections(text: str, pattern: str) -> tuple[Section, ...]:
+    try:
+        headers = [
+            each for each in regex.finditer(pattern, text, timeout=_PATTERN_SECONDS) if each[0]
+        ]
+    except (regex.error, TimeoutError, RecursionError):
+        return ()
+    sections: list[Section] = []
+    for header, end in zip(
+        headers, [*(each.start() for each in headers[1:]), len(text)], strict=False
+    ):
+        body = text[header.end() : end]
+        # A pattern for a rule alone matches above and below a name, which is no reference.
+        if not body.strip("- \t\n") or re.fullmatch(_NIST_ID, body.strip()):
+            continue
+        start = end - len(body.lstrip())
+        name = _name(header[0]) or str(len(sections) + 1)
+        sections.append(Section(name, start, start + len(body.strip())))
+    return tuple(sections)
+
+
+def _name(header: str) -> str:
+    nist = re.search(_NIST_ID, header)
+    return nist[1] if nist else " ".join(header.strip("-=#* \t\n").split())

@@ -1,0 +1,134 @@
+"""Files to plain objects. Nothing here touches the database."""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from annotations.pyramids.changes import check_room
+from annotations.pyramids.ducview.headers import find_references
+from annotations.pyramids.ducview.offsets import JavaText
+from summarizers.errors import InputError
+from summarizers.pyramid.units import SCU, UNMATCHED, Content, Contributor, Match, Span, quote
+
+MAX_FILE_CHARACTERS = 5_000_000
+MAX_NUMBER = 10**9
+GAP = "..."  # between the parts in a contributor's label
+
+
+@dataclass(frozen=True)
+class Peer:
+    pyramid: Content
+    text: str
+    matches: tuple[Match, ...]
+    comments: dict[str, str]
+
+
+@dataclass(frozen=True)
+class MarkedSentence:
+    document: str
+    text: str
+    scus: tuple[int, ...]
+
+
+def read_pyramid(xml: str) -> Content:
+    return _pyramid(_root(xml, "pyramid"))
+
+
+def read_peer(xml: str) -> Peer:
+    root = _root(xml, "peerAnnotation")
+    pyramid, annotation = _pyramid(_child(root, "pyramid")), _child(root, "annotation")
+    text = JavaText(_text(annotation))
+    matches, comments = [], {}
+    for scu in annotation.iterfind("peerscu"):
+        uid = _number(scu, "uid")
+        for each in scu.iterfind("contributor"):
+            if uid != UNMATCHED and uid not in pyramid.by_uid:
+                raise InputError(f"It matches text to SCU {uid}, which its pyramid lacks.")
+            matches.append(Match(uid, *_marked(each, text)))
+        if comment := scu.get("comment"):
+            comments[str(uid)] = comment
+    return Peer(pyramid, text.text, tuple(sorted(matches, key=lambda each: each.scu)), comments)
+
+
+def read_marked_sources(xml: str) -> list[MarkedSentence]:
+    """The sentences that someone judged; nothing is known of the others."""
+    return [
+        MarkedSentence(
+            document.get("name", ""),
+            line.text or "",
+            tuple(sorted({_number(scu, "uid") for scu in line.iter("scu")} - {UNMATCHED})),
+        )
+        for document in _root(xml, "collection").iterfind("document")
+        for line in document.iterfind("line[annotation]")
+    ]
+
+
+def _root(xml: str, tag: str) -> Element:
+    if len(xml) > MAX_FILE_CHARACTERS:
+        raise InputError(f"It is longer than the limit of {MAX_FILE_CHARACTERS:,} characters.")
+    try:
+        root = ElementTree.fromstring(xml.lstrip())
+    except DefusedXmlException as error:
+        raise InputError(
+            "It declares an XML entity. DUCView writes none, and sumloop refuses them."
+        ) from error
+    except ParseError as error:
+        raise InputError(f"It is not well-formed XML: {error}.") from error
+    if root.tag != tag:
+        raise InputError(f"It should hold a <{tag}>, but holds a <{root.tag[:40]}>.")
+    return root
+
+
+def _pyramid(element: Element) -> Content:
+    text, pattern = JavaText(_text(element)), element.findtext("startDocumentRegEx") or ""
+    references = find_references(text.text, pattern)
+    ends = [each.end for each in references[:-1]]
+    scus = []
+    for scu in element.iterfind("scu"):
+        marks = [_marked(each, text) for each in scu.iterfind("contributor")]
+        # Parts that stray into a second reference still make one contributor, as NIST counted.
+        contributors = tuple(
+            Contributor(bisect_left(ends, parts[0][0]), parts, label, comment)
+            for parts, label, comment in marks
+            if parts
+        )
+        scus.append(
+            SCU(_number(scu, "uid"), scu.get("label", ""), contributors, scu.get("comment", ""))
+        )
+    check_room(len(scus))
+    for uid, count in Counter(scu.uid for scu in scus).items():
+        if count > 1 or uid == UNMATCHED:
+            raise InputError(f"The SCU id {uid} is taken. Give each SCU its own, from 1 up.")
+    return Content(text.text, references, tuple(sorted(scus, key=lambda scu: scu.uid)), pattern)
+
+
+def _marked(contributor: Element, text: JavaText) -> tuple[tuple[Span, ...], str, str]:
+    """Its parts, its label if that is more than their text, and its comment."""
+    parts = tuple(
+        text.locate(_number(part, "start"), _number(part, "end"), part.get("label", ""))
+        for part in contributor.iterfind("part")
+    )
+    label = contributor.get("label", "")
+    own_label = "" if label == quote(text.text, parts, GAP) else label
+    return parts, own_label, contributor.get("comment", "")
+
+
+def _text(parent: Element) -> str:
+    return "\n".join(line.text or "" for line in _child(parent, "text").iterfind("line"))
+
+
+def _child(parent: Element, tag: str) -> Element:
+    child = parent.find(tag)
+    if child is None:
+        raise InputError(f"Its <{parent.tag}> has no <{tag}>.")
+    return child
+
+
+def _number(element: Element, name: str) -> int:
+    value = element.get(name, "").strip()
+    if not (value.isdecimal() and len(value) < len(str(MAX_NUMBER))):
+        raise InputError(f"The {name} of a <{element.tag}> should be a number, not {value[:20]!r}.")
+    return int(value)

@@ -1,0 +1,117 @@
+"""Plain objects to files that DUCView opens."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from annotations.pyramids.ducview.offsets import JavaText
+from annotations.pyramids.ducview.reading import GAP, MarkedSentence, Peer
+from summarizers.pyramid.units import SCU, UNMATCHED, Content, Contributor, Match, quote
+
+_LABELLED = "label CDATA #REQUIRED comment CDATA #IMPLIED"
+# DUCView validates a file against the DTD inside it.
+_PYRAMID_DTD = f"""\
+ <!ELEMENT pyramid (startDocumentRegEx?,text,scu*)>
+ <!ELEMENT startDocumentRegEx (#PCDATA)>
+ <!ELEMENT text (line*)>
+ <!ELEMENT line (#PCDATA)>
+ <!ELEMENT scu (contributor)+>
+ <!ATTLIST scu uid CDATA #REQUIRED {_LABELLED}>
+ <!ELEMENT contributor (part)+>
+ <!ATTLIST contributor {_LABELLED}>
+ <!ELEMENT part EMPTY>
+ <!ATTLIST part label CDATA #REQUIRED start CDATA #REQUIRED end CDATA #REQUIRED>
+"""
+_PEER_DTD = f"""\
+ <!ELEMENT peerAnnotation (pyramid,annotation)>
+ <!ELEMENT annotation (text,peerscu+)>
+ <!ELEMENT peerscu (contributor)*>
+ <!ATTLIST peerscu uid CDATA #REQUIRED {_LABELLED}>
+{_PYRAMID_DTD}"""
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_pyramid(pyramid: Content) -> str:
+    return _document(_pyramid(pyramid), _PYRAMID_DTD)
+
+
+def write_peer(peer: Peer) -> str:
+    root = Element("peerAnnotation")
+    root.append(_pyramid(peer.pyramid))
+    annotation = SubElement(root, "annotation")
+    text = _add_text(annotation, peer.text)
+    by_scu = defaultdict(list)
+    for match in peer.matches:
+        by_scu[match.scu].append(match)
+    labels = {scu.uid: f"({scu.weight}) {scu.label}" for scu in _by_tier(peer.pyramid)}
+    for uid, label in (labels | {UNMATCHED: "All non-matching SCUs go here"}).items():
+        comment = peer.comments.get(str(uid), "")
+        _add_marks(
+            _labelled(annotation, "peerscu", label, comment, uid=str(uid)), by_scu[uid], text
+        )
+    return _document(root, _PEER_DTD)
+
+
+def write_marked_sources(name: str, sentences: Iterable[MarkedSentence], pyramid: Content) -> str:
+    root = Element("collection", name=name)
+    for document_name, lines in groupby(sentences, lambda sentence: sentence.document):
+        document = SubElement(root, "document", name=document_name)
+        for sentence in lines:
+            line = SubElement(document, "line")
+            line.text = sentence.text
+            annotation = SubElement(line, "annotation", {"scu-count": str(len(sentence.scus))})
+            for scu in (pyramid.by_uid[uid] for uid in sentence.scus):
+                _labelled(
+                    annotation, "scu", scu.label, "", uid=str(scu.uid), weight=str(scu.weight)
+                )
+    return _document(root)
+
+
+def _pyramid(pyramid: Content) -> Element:
+    element = Element("pyramid")
+    if pyramid.pattern:
+        SubElement(element, "startDocumentRegEx").text = pyramid.pattern
+    text = _add_text(element, pyramid.text)
+    for scu in _by_tier(pyramid):
+        parent = _labelled(element, "scu", scu.label, scu.comment, uid=str(scu.uid))
+        _add_marks(parent, scu.contributors, text)
+    return element
+
+
+def _by_tier(pyramid: Content) -> list[SCU]:
+    return sorted(pyramid.scus, key=lambda scu: (-scu.weight, scu.uid))
+
+
+def _add_text(parent: Element, text: str) -> JavaText:
+    lines = SubElement(parent, "text")
+    for line in text.split("\n"):
+        SubElement(lines, "line").text = line
+    return JavaText(text)
+
+
+def _add_marks(parent: Element, marks: Iterable[Contributor | Match], text: JavaText) -> None:
+    for mark in marks:
+        label = mark.label or quote(text.text, mark.parts, GAP)
+        contributor = _labelled(parent, "contributor", label, mark.comment)
+        for start, end in mark.parts:
+            offsets = {"start": str(text.to_java(start)), "end": str(text.to_java(end))}
+            SubElement(contributor, "part", {"label": text.text[start:end], **offsets})
+
+
+def _labelled(parent: Element, tag: str, label: str, comment: str, **attributes: str) -> Element:
+    attributes["label"] = label
+    if comment:
+        attributes["comment"] = comment
+    return SubElement(parent, tag, attributes)
+
+
+def _document(root: Element, dtd: str = "") -> str:
+    doctype = ""
+    if dtd:
+        indent(root, " ")
+        doctype = f"<!DOCTYPE {root.tag} [\n{dtd}]>\n"
+    # Both replacements keep every offset true when the file is read.
+    body = _NOT_XML.sub(" ", tostring(root, encoding="unicode")).replace("\r", "&#13;")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{body}\n'

@@ -1,0 +1,146 @@
+"""Editing a pyramid with others: every change is logged, and none overwrites another unseen."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+
+from django.db import transaction
+from rest_framework.exceptions import APIException
+
+from annotations.corpus.models import Topic
+from annotations.corpus.plain import plain_topic
+from annotations.pyramids.changes import Change, Changed, apply_change, with_changes
+from annotations.pyramids.models import Pyramid, PyramidEdit
+from summarizers.errors import InputError
+from summarizers.pyramid.units import SCU, Content
+
+UNDO, REDO = "undo", "redo"
+
+
+class Conflict(APIException):
+    status_code = 409
+    default_code = "conflict"
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Who asks for a change, and the revision that they were looking at, if they say."""
+
+    author: str
+    base: int | None = None
+    tab: str = ""
+    key: str = ""
+
+
+def shared_pyramid(topic: Topic) -> Pyramid | None:
+    return topic.pyramids.filter(role=Pyramid.Role.SHARED).first()
+
+
+def start_pyramid(topic: Topic) -> Pyramid:
+    """The topic's shared pyramid; an empty one over its references if it has none."""
+    if existing := shared_pyramid(topic):
+        return existing
+    references = plain_topic(topic).references
+    if not references:
+        raise InputError(f"Topic {topic.name} has no references to build a pyramid from.")
+    return ensure_pyramid(topic, Content.of_references(references), role=Pyramid.Role.SHARED)
+
+
+def ensure_pyramid(topic: Topic, content: Content, **which: object) -> Pyramid:
+    """The topic's pyramid of that role and builder, made with `content` if it is missing."""
+    made = Pyramid()
+    made.hold(content)
+    defaults = {name: getattr(made, name) for name in ("record", "weights_key", "last_uid")}
+    return topic.pyramids.get_or_create(defaults=defaults, **which)[0]
+
+
+def locked(pyramid: Pyramid) -> Pyramid:
+    return Pyramid.objects.select_for_update(no_key=True).get(pk=pyramid.pk)
+
+
+@transaction.atomic
+def edit(pyramid: Pyramid, change: Change, editor: Editor) -> PyramidEdit:
+    """Apply a change, or undo or redo the editor's last. Repeating a key changes nothing."""
+    pyramid = locked(pyramid)
+    if editor.key and (done := pyramid.edits.filter(key=editor.key, author=editor.author).first()):
+        return done
+    if change.action in (UNDO, REDO):
+        changed = _reversal(pyramid, change.action, editor)
+    else:
+        refuse_unseen(pyramid, editor, {change.scu, change.target})
+        changed = apply_change(pyramid.content, change, pyramid.last_uid + 1)
+    return store_edit(pyramid, change.action, changed, editor)
+
+
+def store_edit(pyramid: Pyramid, action: str, changed: Changed, editor: Editor) -> PyramidEdit:
+    """The pyramid must be locked."""
+    before = {uid: pyramid.content.by_uid.get(uid) for uid in changed}
+    pyramid.hold(with_changes(pyramid.content, changed))
+    pyramid.revision += 1
+    pyramid.save()
+    return pyramid.edits.create(
+        revision=pyramid.revision,
+        action=action,
+        author=editor.author,
+        tab=editor.tab,
+        key=editor.key,
+        before=_records(before),
+        after=_records(changed),
+    )
+
+
+def replace_content(pyramid: Pyramid, content: Content) -> None:
+    """Put a file's pyramid in its place. Earlier edits cannot be undone on another text."""
+    pyramid.edits.update(reverted=True)
+    changed: Changed = {**dict.fromkeys(pyramid.content.by_uid), **content.by_uid}
+    pyramid.hold(replace(content, scus=pyramid.content.scus))
+    store_edit(pyramid, "import", changed, Editor("An import"))
+
+
+def refuse_unseen(pyramid: Pyramid, editor: Editor, uids: Iterable[int | None]) -> None:
+    """Changes to other SCUs never get in the way, nor do earlier ones from the same tab."""
+    if editor.base is None:
+        return
+    unseen = pyramid.edits.filter(revision__gt=editor.base)
+    if editor.tab:
+        unseen = unseen.exclude(tab=editor.tab)
+    wanted = set(map(str, uids))
+    for each in unseen.order_by("-revision"):
+        if touched := wanted & each.after.keys():
+            raise _conflict(each, min(touched), "Look at it again, then repeat your change.")
+
+
+def revertible(pyramid: Pyramid, action: str, author: str) -> PyramidEdit | None:
+    """The author's edit that an undo or a redo would take back."""
+    own = pyramid.edits.filter(author=author).order_by("-revision")
+    if action == UNDO:
+        return own.filter(reverted=False).exclude(action=UNDO).first()
+    fresh = own.exclude(action__in=(UNDO, REDO)).values_list("revision", flat=True).first()
+    return own.filter(action=UNDO, reverted=False, revision__gt=fresh or 0).first()
+
+
+def _reversal(pyramid: Pyramid, action: str, editor: Editor) -> Changed:
+    last = revertible(pyramid, action, editor.author)
+    if last is None:
+        raise InputError(f"You have nothing to {action}.")
+    for uid, scu in _scus(last.after).items():
+        if pyramid.content.by_uid.get(uid) != scu:
+            later = pyramid.edits.filter(revision__gt=last.revision).order_by("-revision")
+            others = [each for each in later if str(uid) in each.after]
+            culprit = next((each for each in others if each.author != editor.author), others[0])
+            raise _conflict(culprit, str(uid), f"To {action} would discard that change.")
+    last.reverted = True
+    last.save(update_fields=["reverted"])
+    return _scus(last.before)
+
+
+def _conflict(other: PyramidEdit, uid: str, advice: str) -> Conflict:
+    label = (other.before[uid] or other.after[uid])["label"]
+    return Conflict(f"{other.author} changed “{label}” meanwhile. {advice}")
+
+
+def _records(scus: Changed) -> dict[str, object]:
+    return {str(uid): scu and asdict(scu) for uid, scu in scus.items()}
+
+
+def _scus(records: dict[str, dict | None]) -> Changed:
+    return {int(uid): SCU.from_dict(each) if each else None for uid, each in records.items()}

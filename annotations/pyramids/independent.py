@@ -1,0 +1,153 @@
+"""Pyramids that several people built apart: their agreement, and reconciling them into one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotations.corpus.models import Topic
+from annotations.pyramids.changes import Changed, check_room
+from annotations.pyramids.editing import Editor, ensure_pyramid, locked, start_pyramid, store_edit
+from annotations.pyramids.models import Pyramid
+from annotations.studies.models import Assignment
+from summarizers.errors import InputError
+from summarizers.pyramid.agreement import building_alpha, word_groups
+from summarizers.pyramid.units import SCU, Content
+
+_SAME_SCU = 0.4  # of the words that either of two SCUs holds
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One builder's SCU."""
+
+    pyramid: Pyramid
+    scu: SCU
+    words: frozenset[int]
+
+    @property
+    def key(self) -> str:
+        return f"{self.pyramid.pk}:{self.scu.uid}"
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return self.pyramid.content.wordings(self.scu)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The builders' SCUs that hold much the same words, at most one from each."""
+
+    proposals: list[Proposal]
+    agreed: bool  # everyone has it, from the same references
+    taken: bool  # the shared pyramid has it already
+
+
+def draft_of(assignment: Assignment) -> Pyramid:
+    """The annotator's own pyramid, not stored until it is first edited."""
+    builder_id = assignment.participant.annotator_id
+    own = assignment.topic.pyramids.filter(role=Pyramid.Role.INDEPENDENT, builder=builder_id)
+    if stored := own.select_related("builder").first():
+        return stored
+    draft = Pyramid(topic=assignment.topic)
+    draft.hold(replace(start_pyramid(assignment.topic).content, scus=()))
+    return draft
+
+
+def own_pyramid(assignment: Assignment) -> Pyramid:
+    return ensure_pyramid(
+        assignment.topic,
+        draft_of(assignment).content,
+        role=Pyramid.Role.INDEPENDENT,
+        builder=assignment.participant.annotator,
+    )
+
+
+def hand_in(assignment: Assignment) -> None:
+    Pyramid.objects.filter(pk=own_pyramid(assignment).pk).update(finished_at=timezone.now())
+
+
+def independent_pyramids(topic: Topic) -> list[Pyramid]:
+    """Those over the shared pyramid's text, since only they can be compared word by word."""
+    pyramids = list(topic.pyramids.select_related("builder").order_by("builder__name"))
+    texts = {each.content.text for each in pyramids if each.role == Pyramid.Role.SHARED}
+    return [each for each in pyramids if each.builder and each.content.text in texts]
+
+
+def building_agreement(pyramids: Sequence[Pyramid]) -> dict[str, object]:
+    """Among the finished ones: half a pyramid would only look like disagreement."""
+    finished = [each for each in pyramids if each.finished_at]
+    overall = building_alpha([each.content for each in finished])
+    reason = ""
+    if overall is None:
+        few = len(finished) < 2
+        reason = "Fewer than two builders have finished." if few else "There is only one SCU."
+    pairs = [
+        {"a": str(a.builder), "b": str(b.builder), "alpha": building_alpha([a.content, b.content])}
+        for a, b in combinations(finished, 2)
+    ]
+    return {"alpha": overall, "reason": reason, "pairs": pairs}
+
+
+def aligned(pyramids: Sequence[Pyramid], shared: Content) -> list[Group]:
+    groups: list[list[Proposal]] = []
+    for pyramid in pyramids:
+        words = word_groups(pyramid.content)
+        proposals = [Proposal(pyramid, scu, words[scu.uid]) for scu in pyramid.content.scus]
+        groups += [[each] for each in _join(groups, proposals)]
+    present = word_groups(shared).values()
+    result = [
+        Group(
+            group,
+            agreed=len(group) == len(pyramids)
+            and len({each.scu.references for each in group}) == 1,
+            taken=any(each.words in present for each in group),
+        )
+        for group in groups
+    ]
+    return sorted(result, key=lambda group: (group.agreed, -len(group.proposals)))
+
+
+@transaction.atomic
+def reconcile(topic: Topic, keys: Iterable[str] | None, author: str) -> int:
+    """Copy builders' SCUs into the shared pyramid, as one edit; with no keys, the agreed ones."""
+    shared = locked(start_pyramid(topic))
+    groups = aligned(independent_pyramids(topic), shared.content)
+    if keys is None:
+        keys = [group.proposals[0].key for group in groups if group.agreed and not group.taken]
+    proposals = {each.key: each.scu for group in groups for each in group.proposals}
+    present = {scu.contributors for scu in shared.content.scus}
+    changed: Changed = {}
+    for key in keys:
+        if key not in proposals:
+            raise InputError(f"No builder of this topic has the SCU {key[:40]!r} any more.")
+        if proposals[key].contributors not in present:
+            uid = shared.last_uid + len(changed) + 1
+            changed[uid] = replace(proposals[key], uid=uid, absorbed=())
+            present.add(proposals[key].contributors)
+    check_room(len(shared.content.scus) + len(changed))
+    if changed:
+        store_edit(shared, "reconcile", changed, Editor(author))
+    return len(changed)
+
+
+def _join(groups: list[list[Proposal]], proposals: list[Proposal]) -> list[Proposal]:
+    """Add each proposal to the group most like it, closest pairs first; returns those left over."""
+    pairs = [
+        (_overlap(group[0].words, each.words), at, each.scu.uid)
+        for at, group in enumerate(groups)
+        for each in proposals
+        if not group[0].words.isdisjoint(each.words)
+    ]
+    left, filled = {each.scu.uid: each for each in proposals}, set()
+    for overlap, at, uid in sorted(pairs, reverse=True):
+        if overlap >= _SAME_SCU and uid in left and at not in filled:
+            groups[at].append(left.pop(uid))
+            filled.add(at)
+    return list(left.values())
+
+
+def _overlap(first: frozenset[int], second: frozenset[int]) -> float:
+    return len(first & second) / len(first | second)

@@ -1,0 +1,186 @@
+"""Storing what people found in a summary, comparing their accounts, and settling differences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotations.corpus.models import Summary
+from annotations.judgments.models import Annotator
+from annotations.pyramids.changes import clean_parts
+from annotations.pyramids.judging import counted, record_score
+from annotations.pyramids.models import PeerAnnotation, PyramidVersion
+from annotations.pyramids.staleness import carried, remember
+from annotations.pyramids.versions import versions_by_id
+from annotations.studies.models import Study
+from summarizers.errors import InputError
+from summarizers.pyramid.agreement import presence_alpha
+from summarizers.pyramid.units import UNMATCHED, Content, Match, expressed
+
+ADJUDICATOR = "adjudication"
+MAX_MATCHES = 1000
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Everyone's account of one summary in one study."""
+
+    annotations: list[PeerAnnotation]
+    ruling: PeerAnnotation | None
+
+    @property
+    def deciding(self) -> list[PeerAnnotation]:
+        return [self.ruling] if self.ruling else self.annotations
+
+    @property
+    def first(self) -> PeerAnnotation:
+        return self.deciding[0]
+
+    @property
+    def votes(self) -> dict[int, list[bool]]:
+        """For each SCU, whether each annotator who was asked about it found it."""
+        votes = defaultdict(list)
+        for annotation in self.annotations:
+            for uid, present in verdicts(annotation).items():
+                votes[uid].append(present)
+        return votes
+
+    @property
+    def disputed(self) -> list[int]:
+        return [uid for uid, votes in self.votes.items() if len(set(votes)) > 1]
+
+
+def verdicts(annotation: PeerAnnotation) -> dict[int, bool]:
+    if annotation.is_lite:
+        return annotation.answers
+    found, unchecked = expressed(annotation.matches), set(annotation.unchecked)
+    return {uid: uid in found for uid in annotation.version.content.by_uid if uid not in unchecked}
+
+
+def panels(annotations: QuerySet[PeerAnnotation]) -> list[Panel]:
+    """In two queries, ordered by topic and system."""
+    rows = list(
+        annotations.select_related(
+            "study", "annotator", "summary__topic", "summary__system"
+        ).order_by("summary__topic__name", "summary__system__name", "study", "annotator__name")
+    )
+    versions = versions_by_id(each.version_id for each in rows)
+    groups = defaultdict(list)
+    for each in rows:
+        each.version = versions[each.version_id]
+        groups[each.summary_id, each.study_id, each.is_lite].append(each)
+    return [
+        Panel(
+            [each for each in group if not each.is_adjudication],
+            next((each for each in group if each.is_adjudication), None),
+        )
+        for group in groups.values()
+    ]
+
+
+def panel_of(study: Study, summary: Summary) -> Panel | None:
+    found = panels(counted(study.collection, lite=False).filter(study=study, summary=summary))
+    return found[0] if found else None
+
+
+def agreement(shared: Iterable[Panel]) -> float | None:
+    return presence_alpha(votes for panel in shared for votes in panel.votes.values())
+
+
+def agreement_by_scu(shared: Iterable[Panel]) -> list[dict[str, Any]]:
+    """Over the summaries of one topic that several people annotated; most disputed first."""
+    votes, labels = defaultdict(list), {}
+    for panel in shared:
+        for annotation in panel.annotations:
+            labels |= {scu.uid: scu.label for scu in annotation.version.content.scus}
+        for uid, given in panel.votes.items():
+            if len(given) > 1:
+                votes[uid].append(given)
+    rows = [
+        {
+            "scu": uid,
+            "label": labels[uid],
+            "summaries": len(items),
+            "found": sum(map(any, items)),
+            "disputed": sum(len(set(given)) > 1 for given in items),
+            "alpha": presence_alpha(items),
+        }
+        for uid, items in votes.items()
+    ]
+    return sorted(rows, key=lambda row: (-row["disputed"], -row["found"], row["scu"]))
+
+
+def clean_matches(text: str, pyramid: Content, given: Sequence[Mapping[str, Any]]) -> list[Match]:
+    if len(given) > MAX_MATCHES:
+        raise InputError(f"A summary can have at most {MAX_MATCHES:,} matches.")
+    for each in given:
+        if each["scu"] != UNMATCHED and each["scu"] not in pyramid.by_uid:
+            raise InputError(f"The pyramid has no SCU {each['scu']}. Use 0 for unmatched text.")
+    return [Match(each["scu"], clean_parts(text, each["parts"])) for each in given]
+
+
+def save_matches(
+    whose: Mapping[str, Any], version: PyramidVersion, matches: Iterable[Match], **fields: Any
+) -> PeerAnnotation:
+    """`whose` is the study, summary and annotator. Earlier matches are kept as history."""
+    annotation = PeerAnnotation.objects.filter(is_lite=False, **whose).first()
+    if annotation:
+        remember(annotation)
+    else:
+        annotation = PeerAnnotation(**whose)
+    records = [asdict(each) for each in sorted(matches, key=lambda each: each.scu)]
+    fresh = {"version": version, "match_records": records, "unchecked": []}
+    for name, value in (fresh | {"given_at": timezone.now()} | fields).items():
+        setattr(annotation, name, value)
+    annotation.save()
+    return annotation
+
+
+def ruling_basis(panel: Panel) -> PeerAnnotation:
+    """The annotation whose text and version a ruling uses: one on the newest version."""
+    return max([*panel.deciding, *panel.annotations], key=lambda each: each.version.number)
+
+
+def proposed_ruling(panel: Panel) -> list[Match]:
+    """The ruling so far, or else the SCUs that most found, in one annotator's words."""
+    basis = ruling_basis(panel)
+    accounts = [
+        carried(each.matches, basis.version.content)
+        for each in panel.deciding
+        if each.text == basis.text
+    ]
+    finders = Counter(uid for matches in accounts for uid in {match.scu for match in matches})
+    proposal: list[Match] = []
+    for matches in accounts:
+        taken = {match.scu for match in proposal}
+        proposal += [
+            each
+            for each in matches
+            if each.scu not in taken and 2 * finders[each.scu] > len(accounts)
+        ]
+    return proposal
+
+
+@transaction.atomic
+def adjudicate(
+    study: Study, summary: Summary, given: Sequence[Mapping[str, Any]]
+) -> PeerAnnotation:
+    """The ruling stands in for the annotators' mean in scores. Their own work stays as it is."""
+    panel = panel_of(study, summary)
+    if panel is None:
+        raise InputError(f"Nobody has annotated this summary in {study.name}.")
+    basis = ruling_basis(panel)
+    annotator, _ = Annotator.objects.get_or_create(collection=study.collection, name=ADJUDICATOR)
+    ruling = save_matches(
+        {"study": study, "summary": summary, "annotator": annotator},
+        basis.version,
+        clean_matches(basis.text, basis.version.content, given),
+        is_adjudication=True,
+        own_text=basis.own_text,
+    )
+    record_score(ruling)
+    return ruling

@@ -1,0 +1,36 @@
+"""Versions are frozen copies of a pyramid. A study pins one for each of its topics."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotations.pyramids.editing import locked
+from annotations.pyramids.models import Pyramid, PyramidVersion, digest, weights_key
+from summarizers.pyramid.units import Content
+
+
+@transaction.atomic
+def freeze(pyramid: Pyramid) -> PyramidVersion:
+    """The version that equals the working copy, made if there is none."""
+    pyramid = locked(pyramid)
+    return version_for(pyramid, pyramid.content)
+
+
+def version_for(pyramid: Pyramid, content: Content, source: str = "") -> PyramidVersion:
+    record = asdict(content)
+    if existing := pyramid.versions.filter(digest=digest(record)).first():
+        return existing
+    return pyramid.versions.create(
+        number=(pyramid.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
+        record=record,
+        digest=digest(record),
+        weights_key=weights_key(content),
+        source=source,
+    )
+
+
+def versions_by_id(ids: Iterable[int]) -> dict[int, PyramidVersion]:
+    """Each read once, however many annotations share it."""
+    return PyramidVersion.objects.in_bulk(set(ids))

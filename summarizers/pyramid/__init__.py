@@ -1,0 +1,1 @@
+"""The Pyramid method: content units, scores, agreement and suggestions."""

@@ -1,0 +1,149 @@
+"""A pyramid and a peer's matches, as plain objects. Offsets count code points."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from summarizers.topics import Reference
+
+Span = tuple[int, int]
+
+UNMATCHED = 0  # stands for the SCU of a peer's text that expresses none of the pyramid's
+HEADER_RULE = "-" * 15
+
+
+@dataclass(frozen=True)
+class Section:
+    """Where one reference stands in a pyramid's text."""
+
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Contributor:
+    reference: int  # an index into the pyramid's references
+    parts: tuple[Span, ...]
+    label: str = ""
+    comment: str = ""
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{**record, "parts": spans(record["parts"])})
+
+
+@dataclass(frozen=True)
+class SCU:
+    uid: int
+    label: str
+    contributors: tuple[Contributor, ...] = ()
+    comment: str = ""
+    absorbed: tuple[int, ...] = ()  # SCUs merged into this one, whose matches it inherits
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(
+            record["uid"],
+            record["label"],
+            tuple(map(Contributor.from_dict, record["contributors"])),
+            record["comment"],
+            tuple(record["absorbed"]),
+        )
+
+    @property
+    def references(self) -> frozenset[int]:
+        return frozenset(each.reference for each in self.contributors)
+
+    @property
+    def weight(self) -> int:
+        return len(self.references)
+
+
+@dataclass(frozen=True)
+class Match:
+    """Text of a peer that expresses one SCU, or none."""
+
+    scu: int
+    parts: tuple[Span, ...]
+    label: str = ""
+    comment: str = ""
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{**record, "parts": spans(record["parts"])})
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a pyramid holds. `text` is its own copy of the references, each under a header.
+
+    A plain list of SCUs has no text, references or contributors.
+    """
+
+    text: str = ""
+    references: tuple[Section, ...] = ()
+    scus: tuple[SCU, ...] = ()
+    pattern: str = ""  # the regular expression by which DUCView finds the headers
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(
+            record["text"],
+            tuple(Section(**each) for each in record["references"]),
+            tuple(map(SCU.from_dict, record["scus"])),
+            record["pattern"],
+        )
+
+    @classmethod
+    def of_references(cls, references: Sequence[Reference]) -> Self:
+        text, sections = "", []
+        for reference in references:
+            name = " ".join(reference.id.split())
+            text += f"{HEADER_RULE}\n{name}\n{HEADER_RULE}\n"
+            sections.append(Section(reference.id, len(text), len(text) + len(reference.text)))
+            text += reference.text + "\n\n"
+        return cls(text[:-2], tuple(sections), pattern=r"-{15}\n.*\n-{15}\n")
+
+    @cached_property
+    def by_uid(self) -> dict[int, SCU]:
+        return {scu.uid: scu for scu in self.scus}
+
+    @cached_property
+    def weights(self) -> dict[int, int]:
+        return {scu.uid: scu.weight for scu in self.scus}
+
+    def wordings(self, scu: SCU) -> tuple[str, ...]:
+        return tuple(quote(self.text, each.parts) for each in scu.contributors)
+
+    def reference_named(self, name: str) -> int | None:
+        return next((at for at, each in enumerate(self.references) if each.name == name), None)
+
+    def heirs(self) -> dict[int, int]:
+        """For every SCU that is here or was merged away, the SCU that now stands for it."""
+        merged = {old: scu.uid for scu in self.scus for old in scu.absorbed}
+        return merged | {scu.uid: scu.uid for scu in self.scus}
+
+
+def spans(pairs: Iterable[Sequence[int]]) -> tuple[Span, ...]:
+    return tuple((start, end) for start, end in pairs)
+
+
+def joined(parts: Iterable[Span]) -> tuple[Span, ...]:
+    """In reading order, with those that touch or overlap made one."""
+    result: list[Span] = []
+    for start, end in sorted(parts):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        else:
+            result.append((start, end))
+    return tuple(result)
+
+
+def quote(text: str, parts: Iterable[Span], gap: str = " … ") -> str:
+    return gap.join(" ".join(text[start:end].split()) for start, end in joined(parts))
+
+
+def expressed(matches: Iterable[Match]) -> set[int]:
+    return {match.scu for match in matches} - {UNMATCHED}
