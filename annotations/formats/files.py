@@ -1,0 +1,101 @@
+"""One file of an import, and its bytes as text."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from charset_normalizer import from_bytes
+
+from annotations.formats import limits
+from annotations.formats.problems import Place
+from summarizers.errors import InputError
+
+# With every encoding allowed, short texts are misread: Müller becomes Cyrillic.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NAMES = {"cp1252": "windows-1252"}
+_HEAD = 2**16
+
+
+@dataclass
+class InputFile:
+    path: Path
+    name: str  # relative to what was imported, for messages
+    given_encoding: str = ""
+
+    @property
+    def basename(self) -> str:
+        return PurePosixPath(self.name).name
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return PurePosixPath(self.name).parts[:-1]
+
+    def at(self, row: int | None = None) -> Place:
+        return Place(self.name, row)
+
+    @cached_property
+    def encoding(self) -> str:
+        """Empty for a file that is not text."""
+        if self.given_encoding:
+            return self.given_encoding
+        best = from_bytes(_telling_part(self.path), cp_isolation=_ENCODINGS).best()
+        return "" if best is None else _NAMES.get(best.encoding, best.encoding.replace("_", "-"))
+
+    @property
+    def head(self) -> str:
+        """The first lines, to recognise the format by."""
+        if not self.encoding:
+            return ""
+        with self.path.open("rb") as stream:
+            return stream.read(_HEAD).decode(self.encoding, "replace").removeprefix("\ufeff")
+
+    def lines(self) -> Iterator[str]:
+        if not self.encoding:
+            raise InputError(
+                "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
+                "encoding (--encoding)."
+            )
+        is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+        try:
+            with self.path.open(encoding="utf-8-sig" if is_utf8 else self.encoding) as stream:
+                while line := stream.readline(limits.MAX_LINE_LENGTH):
+                    if len(line) == limits.MAX_LINE_LENGTH:
+                        size = limits.in_megabytes(limits.MAX_LINE_LENGTH)
+                        raise InputError(f"A line is longer than the limit of {size}.")
+                    yield line
+        except UnicodeError as error:
+            raise InputError(
+                f"This is not all in the encoding {self.encoding}. Save it as UTF-8, or name its "
+                "encoding (--encoding)."
+            ) from error
+
+    def text(self) -> str:
+        if self.path.stat().st_size > limits.MAX_WHOLE_FILE_BYTES:
+            size = limits.in_megabytes(limits.MAX_WHOLE_FILE_BYTES)
+            raise InputError(
+                f"A file of this kind is limited to {size}. Split it, or use JSON Lines or CSV."
+            )
+        return "".join(self.lines())
+
+
+def _telling_part(path: Path) -> bytes:
+    """The first megabyte that is not plain ASCII, so that a large file is never held whole."""
+    with path.open("rb") as stream:
+        while block := bytearray(stream.read(limits.MB)):
+            if block.isascii() and b"\0" not in block:
+                continue
+            # Two ASCII bytes end a character in every one of the encodings.
+            while not block[-2:].isascii() and (more := stream.read(2)):
+                block += more
+            return bytes(block)
+    return b""

@@ -1,0 +1,245 @@
+"""The bundle's JSON files. Its judgments.csv is read like any other table."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from annotations.formats import records as r
+from annotations.formats.files import InputFile
+from annotations.formats.jsonfiles import SUFFIXES, first_record, json_records
+from annotations.formats.problems import Place, quoted
+from annotations.formats.readers import values
+from annotations.formats.readers.context import Context
+from annotations.formats.readers.fields import Fields, as_text
+from annotations.judgments.models import Origin, Remark, Standing
+from annotations.names import MAX_NAME_LENGTH
+from annotations.studies.models import Study
+from annotations.studies.options import parse_options
+from summarizers.errors import InputError
+
+FORMAT = "sumloop-bundle"
+VERSION = 1
+_COMPARING = ("pairwise", "ranking", "best-worst")
+_SUMMARY_KEYS = {"topic", "system", "text", "human", "sentences"}
+
+
+def recognise(file: InputFile) -> bool:
+    return file.suffix in SUFFIXES and _part_of(file) is not None
+
+
+def read(file: InputFile, context: Context) -> Iterator[r.Record]:
+    part = _part_of(file)
+    if part is None:
+        raise InputError("This is none of a bundle's files.")
+    for place, record in json_records(file, context.problems):
+        with context.problems.at(place):
+            yield from _PARTS[part](place, Fields(record))
+
+
+def _part_of(file: InputFile) -> str | None:
+    """By the keys of the first record where they tell, since files get renamed."""
+    first = first_record(file)
+    keys, stem = {key.lower() for key in first}, file.stem.lower()
+    if stem == "manifest":
+        return stem if first.get("format") == FORMAT else None
+    if "documents" in keys and not keys & {"summaries", "summary", "system"}:
+        return "topics"
+    if stem == "summaries" or keys >= {"topic", "system", "text"}:
+        if keys <= _SUMMARY_KEYS:
+            return "summaries"
+        return "remarks" if keys >= {"kind", "start", "end"} else None
+    needs = {"topics": "id", "criteria": "name", "studies": "name", "comparisons": "placings"}
+    return stem if stem in _PARTS and (not keys or needs.get(stem, "topic") in keys) else None
+
+
+def _manifest(place: Place, fields: Fields) -> Iterator[r.Record]:
+    if (fields.whole("version") or 0) > VERSION:
+        raise InputError("This bundle was written by a later release of sumloop. Upgrade first.")
+    yield r.Pseudonyms(place)
+
+
+def _topic(place: Place, fields: Fields) -> Iterator[r.Record]:
+    topic = fields.name("id", "topic", "topic_id", "name")
+    yield r.TopicRecord(
+        place,
+        topic,
+        title=fields.text("title"),
+        query=fields.text("query"),
+        language=values.language(fields.text("language")),
+        budget=fields.whole("budget", least=1),
+        background=fields.names("background"),
+    )
+    for name, each in _texts(fields, "documents", "{}"):
+        text, date = each.text("text"), _date(each.text("date"))
+        yield r.DocumentRecord(place, topic, name, text, each.text("title"), date)
+    for name, each in _texts(fields, "references", "reference-{}"):
+        yield r.SummaryRecord(place, topic, name, each.text("text"), human=True)
+
+
+def _texts(fields: Fields, key: str, unnamed: str) -> Iterator[tuple[str, Fields]]:
+    for number, item in enumerate(fields.items(key), start=1):
+        each = Fields({"text": item} if isinstance(item, str) else item)
+        if each.get("text") is None:
+            raise InputError(f"Number {number} of the {key} has no text.")
+        yield each.optional_name("id") or unnamed.format(number), each
+
+
+def _date(text: str) -> str:
+    text = text.strip()
+    if not text or re.fullmatch(r"\d{4}(-\d\d){0,2}([T ][\d:.+Z-]{5,25})?", text):
+        return text
+    return values.moment(text).date().isoformat()
+
+
+def _summary(place: Place, fields: Fields) -> Iterator[r.Record]:
+    if not fields.has("text"):
+        raise InputError('The text is missing. An empty summary is written "text": "".')
+    sentences = [
+        {
+            "document": each.name("document"),
+            "start": each.whole("start") or 0,
+            "end": each.whole("end") or 0,
+        }
+        for each in fields.objects("sentences")
+    ]
+    text = fields.get("text")
+    if isinstance(text, list):
+        text = "\n".join(as_text(line, "text") for line in text)
+    yield r.SummaryRecord(
+        place,
+        fields.name("topic"),
+        fields.name("system"),
+        None if text is None else as_text(text, "text"),
+        human=fields.truth("human"),
+        sentences=sentences,
+    )
+
+
+def _criterion(place: Place, fields: Fields) -> Iterator[r.Record]:
+    low, high = fields.number("minimum", "min"), fields.number("maximum", "max")
+    if low > high:
+        raise InputError(f"The minimum {low:g} is above the maximum {high:g}.")
+    yield r.CriterionRecord(
+        place,
+        fields.name("name"),
+        low,
+        high,
+        version=fields.whole("version", least=1),
+        question=fields.text("question"),
+        whole_numbers=fields.truth("whole_numbers", True),
+        higher_is_better=fields.truth("higher_is_better", True),
+        points={key: as_text(text, "points") for key, text in fields.mapping("points").items()},
+        declared=fields.truth("declared", True),
+    )
+
+
+def study_name(text: str) -> str:
+    """Made fit for an address, as a spreadsheet's `Pilot 2` is not."""
+    return re.sub(r"[^\w.+-]+", "-", text.strip()).lstrip(".+-")[: MAX_NAME_LENGTH + 20]
+
+
+def _study(place: Place, fields: Fields) -> Iterator[r.Record]:
+    seed = fields.get("seed") or 0
+    if not isinstance(seed, int) or abs(seed) >= 2**63:
+        raise InputError(f"The seed {quoted(seed)} is not a whole number.")
+    parse_options(fields.mapping("options"))
+    yield r.StudyRecord(
+        place,
+        study_name(fields.name("name")),
+        kind=values.choice(fields.text("kind"), "kind", Study.Kind.values),
+        raters=fields.whole("raters") or 1,
+        seed=seed,
+        options=fields.mapping("options"),
+        created_at=fields.moment("created_at"),
+        topics=fields.names("topics"),
+        systems=fields.names("systems"),
+        criteria=[
+            (each.name("name"), each.whole("version", least=1) or 1)
+            for each in fields.objects("criteria")
+        ],
+        participants=[
+            r.ParticipantRecord(
+                each.name("annotator"), each.moment("excluded_at"), each.text("exclusion_reason")
+            )
+            for each in fields.objects("participants")
+        ],
+    )
+
+
+def _answer(fields: Fields) -> r.AnswerRecord:
+    origin = fields.text("origin")
+    return r.AnswerRecord(
+        annotator=fields.optional_name("annotator"),
+        study=study_name(fields.text("study")),
+        origin=origin and values.choice(origin, "origin", Origin.values),
+        standing=values.choice(fields.text("standing") or "counted", "standing", Standing.values),
+        repeat=fields.whole("repeat") or 0,
+        given_at=fields.moment("given_at"),
+    )
+
+
+def _comparison(place: Place, fields: Fields) -> Iterator[r.Record]:
+    placings = {each.name("system"): each for each in fields.objects("placings")}
+    if len(placings) < max(2, len(fields.items("placings"))):
+        raise InputError("A comparison needs the placings of two or more different systems.")
+    positions = {system: each.whole("position") for system, each in placings.items()}
+    yield r.ComparisonRecord(
+        place,
+        fields.name("topic"),
+        fields.name("criterion"),
+        values.choice(fields.text("kind") or "ranking", "kind", _COMPARING),
+        {system: values.whole(each.text("rank"), "rank") for system, each in placings.items()},
+        _answer(fields),
+        version=fields.whole("version", least=1),
+        positions={system: place for system, place in positions.items() if place is not None},
+        history=[_earlier_order(each) for each in fields.objects("history")],
+    )
+
+
+def _earlier_order(fields: Fields) -> dict[str, Any]:
+    ranks = [values.whole(as_text(rank, "ranks"), "rank") for rank in fields.items("ranks")]
+    return {"ranks": ranks, "given_at": fields.text("given_at")}
+
+
+def _remark(place: Place, fields: Fields) -> Iterator[r.Record]:
+    if len(label := fields.text("label")) > 40:
+        raise InputError(f"The label {quoted(label)} is longer than 40 characters.")
+    yield r.RemarkRecord(
+        place,
+        fields.name("topic"),
+        fields.name("system"),
+        _answer(fields),
+        kind=values.choice(fields.text("kind") or "comment", "kind", Remark.Kind.values),
+        text=fields.text("text"),
+        label=label,
+        start=fields.whole("start") or 0,
+        end=fields.whole("end") or 0,
+    )
+
+
+def _adjudication(place: Place, fields: Fields) -> Iterator[r.Record]:
+    among = fields.names("among")
+    yield r.AdjudicationRecord(
+        place,
+        study=study_name(fields.text("study")),
+        topic=fields.name("topic"),
+        system=fields.name("system"),
+        criterion=fields.name("criterion"),
+        version=fields.whole("version", least=1),
+        value=None if among else fields.number("value"),
+        among=among,
+        note=fields.text("note"),
+        decided_at=fields.moment("decided_at"),
+    )
+
+
+_PARTS: dict[str, Callable[[Place, Fields], Iterator[r.Record]]] = {
+    "manifest": _manifest,
+    "topics": _topic,
+    "summaries": _summary,
+    "criteria": _criterion,
+    "studies": _study,
+    "comparisons": _comparison,
+    "remarks": _remark,
+    "adjudications": _adjudication,
+}

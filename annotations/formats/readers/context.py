@@ -1,0 +1,17 @@
+from dataclasses import dataclass
+
+from annotations.formats.options import Options
+from annotations.formats.problems import Problems
+from annotations.formats.report import Report
+
+
+@dataclass(frozen=True)
+class Context:
+    """What every reader is given beside its files."""
+
+    options: Options
+    report: Report
+
+    @property
+    def problems(self) -> Problems:
+        return self.report.problems

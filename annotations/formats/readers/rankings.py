@@ -1,0 +1,79 @@
+"""Ranks and winners in tables. They become comparisons, never ratings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from annotations.formats.problems import Place, Problems, quoted
+from annotations.formats.records import AnswerRecord, ComparisonRecord
+from annotations.formats.tables import key_of
+from summarizers.errors import InputError
+
+_FIRST = {"a", "left", "first", "systema", "modela", "summarya", "system1", "model1", "summary1"}
+_SECOND = {"b", "right", "second", "systemb", "modelb", "summaryb", "system2", "model2", "summary2"}
+_TIE = {"tie", "tied", "equal", "same", "both", "neither", "draw", "tiebothbad", "nopreference"}
+
+
+def pair_ranks(first: str, second: str, winner: str) -> dict[str, int]:
+    if first == second:
+        raise InputError(f"The system {quoted(first)} is compared with itself.")
+    word = key_of(winner)
+    if winner.strip() in (first, second):
+        return {system: int(system != winner.strip()) for system in (first, second)}
+    if word in _FIRST | _SECOND | _TIE:
+        return {first: int(word in _SECOND), second: int(word in _FIRST)}
+    raise InputError(f"The winner {quoted(winner)} is not A, B, tie or one of the two systems.")
+
+
+@dataclass
+class _Ranking:
+    place: Place
+    topic: str
+    criterion: str
+    answer: AnswerRecord
+    ranks: dict[str, float] = field(default_factory=dict)
+
+
+class Rankings:
+    """Joins the rows that rank one topic's summaries, wherever they stand in the table."""
+
+    def __init__(self) -> None:
+        self._all: list[_Ranking] = []
+        self._latest: dict[tuple[object, ...], _Ranking] = {}
+
+    def add(
+        self,
+        place: Place,
+        topic: str,
+        criterion: str,
+        answer: AnswerRecord,
+        system: str,
+        rank: float,
+    ) -> None:
+        key = (topic, criterion, answer.annotator, answer.study, answer.repeat)
+        ranking = self._latest.get(key)
+        # With no names, a system that comes again begins another person's ranking.
+        if ranking is None or (system in ranking.ranks and not answer.annotator):
+            ranking = self._latest[key] = _Ranking(place, topic, criterion, answer)
+            self._all.append(ranking)
+        if ranking.ranks.setdefault(system, rank) != rank:
+            raise InputError(
+                f"{quoted(answer.annotator)} ranks {quoted(system)} twice for this topic. Keep "
+                "one, or number the rankings in a column `repeat`."
+            )
+
+    def comparisons(self, problems: Problems) -> Iterator[ComparisonRecord]:
+        for each in self._all:
+            if len(each.ranks) < 2:
+                problems.add(each.place, "This rank has no other of its topic and annotator.")
+                continue
+            kind = "pairwise" if len(each.ranks) == 2 else "ranking"
+            ranks = _from_zero(each.ranks)
+            yield ComparisonRecord(each.place, each.topic, each.criterion, kind, ranks, each.answer)
+
+
+def _from_zero(ranks: dict[str, float]) -> dict[str, int]:
+    """Keeps the gaps that ties leave, unless ties are written as halves."""
+    order = sorted(ranks.values())
+    if any(rank % 1 for rank in order) or order[-1] - order[0] > 10_000:
+        return {system: order.index(rank) for system, rank in ranks.items()}
+    return {system: int(rank - order[0]) for system, rank in ranks.items()}

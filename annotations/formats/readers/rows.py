@@ -1,0 +1,247 @@
+"""A table's rows as records, once its columns have their roles."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from annotations.formats import records as r
+from annotations.formats.jsonfiles import parse_json
+from annotations.formats.problems import Place, quoted
+from annotations.formats.readers import values
+from annotations.formats.readers.bundle import study_name
+from annotations.formats.readers.columns import Layout, criterion_name
+from annotations.formats.readers.context import Context
+from annotations.formats.readers.fields import Fields
+from annotations.formats.readers.rankings import Rankings, pair_ranks
+from annotations.formats.tables import Table
+from annotations.judgments.models import Origin, Standing
+from summarizers.errors import InputError
+
+_TOPIC_ROLES = ("source", "reference", "title", "query", "language", "budget")
+_ANSWER_ROLES = ("study", "origin", "standing", "repeat", "given_at")
+_ORIGINS = {"human": "imported", **{origin: origin for origin in Origin.values}}
+Cells = dict[str, str]  # by role
+
+
+def content_name(text: str) -> str:
+    """An id for a source that has none, equal wherever that source appears."""
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
+
+
+def texts_in(cell: str) -> list[str]:
+    """A cell holds one text, or a JSON list of them."""
+    if cell.startswith('["') and cell.endswith('"]'):
+        try:
+            return [str(text) for text in parse_json(cell)]
+        except InputError:
+            pass
+    return [cell] if cell.strip() else []
+
+
+class RowReader:
+    def __init__(self, table: Table, layout: Layout, context: Context, system: str) -> None:
+        self.blanks = 0
+        self._table, self._layout, self._context = table, layout, context
+        self._options = context.options
+        self._system = self._options.system or system
+        self._rankings = Rankings()
+        self._describes_topics = layout.has(*_TOPIC_ROLES)
+        self._describes_answers = layout.has(*_ANSWER_ROLES)
+        self._is_long = layout.has("value") and not layout.has("rating")
+        self._criterion = self._default_criterion()
+        # Most cells repeat, and checking them is most of the work.
+        self._name = lru_cache(10_000)(values.name)
+        self._value = lru_cache(10_000)(self._read_value)
+        self._detail = lru_cache(1_000)(self._read_details)
+
+    def read(self) -> Iterator[r.Record]:
+        table, single = self._table, list(self._layout.single.items())
+        width = len(table.header)
+        for number, row in table.rows():
+            place = Place(table.name, number)
+            try:
+                if len(row) > width and any(map(str.strip, row[width:])):
+                    raise InputError(
+                        f"The row has {len(row)} cells, and the header {width}. A text or number "
+                        f"that holds {quoted(table.separator or ',')} needs quotation marks."
+                    )
+                yield from self._read_row(place, {role: row[at] for role, at in single}, row)
+            except InputError as error:
+                self._context.problems.add(place, str(error))
+        yield from self._rankings.comparisons(self._context.problems)
+
+    def _default_criterion(self) -> str:
+        single = self._layout.single
+        column = single.get("value", single.get("rank"))
+        if column is not None:
+            return self._options.criterion or criterion_name(self._table.header[column]).lower()
+        return self._options.criterion or ("preference" if "winner" in single else "score")
+
+    def _read_row(self, place: Place, cells: Cells, row: list[str]) -> Iterator[r.Record]:
+        if "topic" in cells:
+            topic = self._name(cells["topic"], "topic")
+        else:
+            topic = content_name(values.name(cells["source"][:100], "source") and cells["source"])
+        if self._describes_topics:
+            yield from _topic_records(place, topic, cells)
+        spread = self._layout.spread
+        for at, system in spread["system-text"].items():
+            if row[at].strip():
+                yield r.SummaryRecord(place, topic, system, row[at])
+        criterion = self._criterion
+        if "criterion" in cells:
+            criterion = self._name(cells["criterion"], "criterion")
+        for at, system in spread["system-rating"].items():
+            if (value := self._value(row[at], system)) is not None:
+                yield r.JudgmentRecord(
+                    place, topic, system, {criterion: value}, self._answer(cells)
+                )
+        if "winner" in cells:
+            yield from self._read_pair(place, topic, criterion, cells)
+        elif "system" in cells or "summary" in cells or self._options.system:
+            yield from self._read_summary(place, topic, criterion, cells, row)
+
+    def _read_summary(
+        self, place: Place, topic: str, criterion: str, cells: Cells, row: list[str]
+    ) -> Iterator[r.Record]:
+        system = self._name(cells.get("system", self._system), "system")
+        answer = self._answer(cells)
+        if "summary" in cells or "human" in cells:
+            yield _summary_record(place, topic, system, cells, has_answers=self._has_answers)
+        given = {}
+        if "value" in cells and (value := self._value(cells["value"], "value")) is not None:
+            given[criterion] = value
+        elif self._is_long:
+            self.blanks += 1
+        for at, name in self._layout.spread["rating"].items():
+            if (value := self._value(row[at], name)) is not None:
+                given[name] = value
+        version = values.whole(cells["version"], "version", 1) if cells.get("version") else None
+        if given:
+            history = _history(cells["history"]) if cells.get("history") else ()
+            yield r.JudgmentRecord(place, topic, system, given, answer, version, history)
+        for at, name in self._layout.spread["annotator-rating"].items():
+            if (value := self._value(row[at], name)) is not None:
+                answer_by = self._answer({**cells, "annotator": name})
+                yield r.JudgmentRecord(place, topic, system, {criterion: value}, answer_by)
+        if "rank" in cells and not values.is_missing(cells["rank"]):
+            rank = values.number(cells["rank"], "rank")
+            self._rankings.add(place, topic, criterion, answer, system, rank)
+        if "comment" in cells and not values.is_missing(cells["comment"]):
+            yield r.RemarkRecord(place, topic, system, answer, text=cells["comment"])
+
+    @cached_property
+    def _has_answers(self) -> bool:
+        return self._layout.has("value", "rating", "rank", "annotator-rating")
+
+    def _read_pair(
+        self, place: Place, topic: str, criterion: str, cells: Cells
+    ) -> Iterator[r.Record]:
+        systems = [values.name(cells[f"system_{side}"], "system") for side in "ab"]
+        for system, side in zip(systems, "ab", strict=True):
+            if cells.get(f"summary_{side}", "").strip():
+                yield r.SummaryRecord(place, topic, system, cells[f"summary_{side}"])
+        if not cells["winner"].strip():
+            self.blanks += 1
+            return
+        ranks = pair_ranks(*systems, cells["winner"])
+        positions = {system: position for position, system in enumerate(systems)}
+        yield r.ComparisonRecord(
+            place, topic, criterion, "pairwise", ranks, self._answer(cells), positions=positions
+        )
+
+    def _answer(self, cells: Cells) -> r.AnswerRecord:
+        annotator = cells.get("annotator", "").strip()
+        annotator = annotator and self._name(annotator, "annotator")
+        if not self._describes_answers:
+            return r.AnswerRecord(annotator)
+        details = self._detail(*(cells.get(role, "") for role in _ANSWER_ROLES[:-1]))
+        return r.AnswerRecord(annotator, *details, self._moment(cells.get("given_at", "")))
+
+    def _read_details(
+        self, study: str, origin: str, standing: str, repeat: str
+    ) -> tuple[str, str, str, int]:
+        return (
+            study_name(study),
+            _ORIGINS[values.choice(origin, "origin", _ORIGINS)] if origin.strip() else "",
+            values.choice(standing.strip() or "counted", "standing", Standing.values),
+            values.whole(repeat, "repeat") if repeat.strip() else 0,
+        )
+
+    def _moment(self, text: str) -> datetime | None:
+        if values.is_missing(text):
+            return None
+        return values.moment(text, self._date_order if values.needs_date_order(text) else "")
+
+    @cached_property
+    def _date_order(self) -> str:
+        at = self._layout.single["given_at"]
+        return self._options.dates or values.date_order(row[at] for _, row in self._table.rows())
+
+    def _read_value(self, text: str, what: str) -> float | None:
+        if values.is_missing(text) or (not self._is_long and text.strip().lower() == "nan"):
+            return None
+        if self._table.separator and values.may_hold_thousands(text):
+            return self._read_ambiguous(text.strip(), what)
+        return values.number(text, what)
+
+    def _read_ambiguous(self, text: str, what: str) -> float:
+        mark = "comma" if "," in text else "point"
+        if self._options.decimal and self._options.decimal != mark:
+            return values.number(text.replace(",", "").replace(".", ""), what)
+        if not self._options.decimal and self._decimal_mark != mark:
+            raise InputError(
+                f"The {what} {quoted(text)} may have a decimal mark or a thousands separator. "
+                "Say which the decimal mark is (--decimal point or comma)."
+            )
+        return values.number(text, what)
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        layout = self._layout
+        columns = [
+            at for role in layout.spread if role != "system-text" for at in layout.spread[role]
+        ]
+        columns += [layout.single["value"]] if "value" in layout.single else []
+        seen = values.decimal_mark(row[at] for _, row in self._table.rows() for at in columns)
+        return seen or ("" if self._table.separator == ";" else "point")
+
+
+def _topic_records(place: Place, topic: str, cells: Cells) -> Iterator[r.Record]:
+    budget = cells.get("budget", "")
+    yield r.TopicRecord(
+        place,
+        topic,
+        title=cells.get("title", "").strip(),
+        query=cells.get("query", "").strip(),
+        language=values.language(cells.get("language", "")),
+        budget=None if values.is_missing(budget) else values.whole(budget, "budget", least=1),
+    )
+    for text in texts_in(cells.get("source", "")):
+        name = values.optional_name(cells.get("document", ""), "document") or content_name(text)
+        yield r.DocumentRecord(place, topic, name, text)
+    yield from reference_records(place, topic, texts_in(cells.get("reference", "")))
+
+
+def reference_records(place: Place, topic: str, texts: list[str]) -> Iterator[r.Record]:
+    for number, text in enumerate(texts, start=1):
+        system = "reference" if number == 1 else f"reference-{number}"
+        yield r.SummaryRecord(place, topic, system, text, human=True)
+
+
+def _summary_record(
+    place: Place, topic: str, system: str, cells: Cells, *, has_answers: bool
+) -> r.SummaryRecord:
+    text = cells.get("summary")
+    human = values.truth(cells.get("human", ""), "human")
+    if text is not None and text.startswith('["'):
+        text = "\n".join(texts_in(text))
+    # Beside ratings, a text is often written on one row and left out of the others.
+    is_blank = has_answers and text is not None and not text.strip()
+    return r.SummaryRecord(place, topic, system, None if is_blank else text, human)
+
+
+def _history(text: str) -> list[tuple[float, datetime]]:
+    earlier = Fields({"earlier": parse_json(text)}).objects("earlier")
+    return [(each.number("value"), values.moment(each.text("given_at"))) for each in earlier]

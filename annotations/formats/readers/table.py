@@ -1,0 +1,87 @@
+"""Tables of any layout: sources, summaries and ratings together, or any of them alone."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import PurePosixPath
+
+from annotations.corpus.lookup import listing
+from annotations.formats import jsonfiles
+from annotations.formats.files import InputFile
+from annotations.formats.problems import Place
+from annotations.formats.readers import columns
+from annotations.formats.readers.context import Context
+from annotations.formats.readers.rows import RowReader
+from annotations.formats.records import Note, Record
+from annotations.formats.tables import Table, key_of, open_table, open_tables
+from summarizers.errors import InputError
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", *jsonfiles.SUFFIXES)
+
+
+def recognise(file: InputFile, context: Context) -> bool:
+    """Excel saves "Unicode text" as .txt, so those are tables if they have a table's header."""
+    if file.suffix in SUFFIXES:
+        return True
+    known = columns.known_names(context.options)
+    if not any(mark in file.head for mark in ",;\t|") or len(file.folders) > 1:
+        return False
+    header = [key_of(name) for name in open_table(file, known).header]
+    return sum(name in known for name in header) >= 2 and max(map(len, header)) < 40
+
+
+def read(file: InputFile, context: Context) -> Iterator[Record]:
+    tables = open_tables(file, columns.known_names(context.options), context.problems)
+    if not tables:
+        yield Note(file.at(), "The file is empty.")
+    known = columns.known_names(context.options)
+    # A workbook often has a sheet of instructions beside its data.
+    data = [each for each in tables if any(key_of(name) in known for name in each.header)] or tables
+    for table in tables:
+        if table not in data or (len(data) > 1 and sum(map(bool, table.header)) < 2):
+            yield Note(Place(table.name), "Left out, since it has no header that is known.")
+            continue
+        with context.problems.at(Place(table.name)):
+            yield from read_table(table, context, context.options.columns)
+
+
+def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iterator[Record]:
+    samples = columns.sample_columns(table)
+    matcher = columns.Matcher(table, samples, context.options)
+    try:
+        matcher.match(roles)
+        _prefer_source_to_row_number(table, matcher.layout, roles)
+    finally:
+        seen = columns.preview(table, matcher.layout, samples)
+        context.report.tables.append(seen)
+    place = Place(table.name)
+    if left_out := [each.name for each in seen.columns if each.role == "ignore"]:
+        asked = {key_of(name) for name in roles}
+        if unasked := [name for name in left_out if key_of(name) not in asked]:
+            yield Note(place, f"Columns left out: {listing(unasked)}.")
+    reader = RowReader(table, matcher.layout, context, system=PurePosixPath(table.name).stem)
+    yield from reader.read()
+    if reader.blanks:
+        yield Note(place, f"Rows with no value were passed over: {reader.blanks:,}.")
+
+
+def _prefer_source_to_row_number(
+    table: Table, layout: columns.Layout, roles: Mapping[str, str]
+) -> None:
+    """A column `id` names the topic only if the rows of one source agree on it."""
+    topic, source = layout.single.get("topic"), layout.single.get("source")
+    if topic is None or key_of(table.header[topic]) != "id" or "topic" in roles.values():
+        return
+    if source is None:
+        ids = [row[topic] for _, row in islice(table.rows(), 10_000)]
+        if layout.has("system") and len(ids) > 20 and len(set(ids)) == len(ids):
+            del layout.single["topic"]
+            raise InputError(
+                "No column gives the topic: `id` differs on every row. If it is the topic all "
+                "the same, say so (--column id=topic)."
+            )
+        return
+    names: dict[str, str] = {}
+    for _, row in islice(table.rows(), 10_000):
+        if row[source].strip() and names.setdefault(row[source], row[topic]) != row[topic]:
+            del layout.single["topic"]
+            return

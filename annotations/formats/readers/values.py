@@ -1,0 +1,181 @@
+"""Names, numbers and times as people write them. What is ambiguous is refused, never guessed."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from dateutil import parser as dates
+
+from annotations.corpus.models import MAX_ID_LENGTH
+from annotations.formats.problems import quoted
+from summarizers.errors import InputError
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "n.a.", "null", "none", "-", "--", "–", "—", "."})
+_TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_LABELLED = re.compile(r"([+-]?\d+)\s*(?:[-–—:=.)]\s*|\(|\s)[^\W\d][^\d]*")  # 4 - Good
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_LARGEST = 1e15
+# Mechanical Turk writes times in the first two.
+_ZONES = {
+    "PST": -8,
+    "PDT": -7,
+    "EST": -5,
+    "EDT": -4,
+    "CET": 1,
+    "CEST": 2,
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+}
+
+
+def name(text: str, what: str) -> str:
+    """Ids are text: 1, 01, NA and None are four names."""
+    text = text.strip()
+    if not text:
+        raise InputError(f"The {what} is missing.")
+    if len(text) > MAX_ID_LENGTH:
+        raise InputError(f"The {what} {quoted(text)} is longer than {MAX_ID_LENGTH} characters.")
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def optional_name(text: str, what: str) -> str:
+    return name(text, what) if text.strip() else ""
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in MISSING
+
+
+def is_number(text: str) -> bool:
+    text = text.strip().replace("−", "-")
+    is_labelled = len(text) < 40 and _LABELLED.fullmatch(text)
+    return bool(_PLAIN.fullmatch(text) or is_labelled or text.lower() in _TRUTH)
+
+
+def decimal_mark(texts: Iterable[str]) -> str:
+    """The mark that numbers such as 3,5 or 0.125 show to be in use; empty if none does."""
+    for text in map(str.strip, texts):
+        if _PLAIN.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text):
+            if "," in text:
+                return "comma"
+            if "." in text:
+                return "point"
+    return ""
+
+
+def may_hold_thousands(text: str) -> bool:
+    return bool(_MAYBE_THOUSANDS.fullmatch(text.strip()))
+
+
+def number(text: str, what: str) -> float:
+    """With either decimal mark. The caller has dealt with what `may_hold_thousands`."""
+    plain = text.strip().replace("−", "-")
+    if _PLAIN.fullmatch(plain):
+        value = float(plain.replace(",", "."))
+        if math.fabs(value) < _LARGEST:
+            return value
+        raise InputError(f"The {what} {quoted(text)} is too large.")
+    if len(plain) < 40 and (labelled := _LABELLED.fullmatch(plain)):
+        return float(labelled[1])
+    if plain.lower() in _TRUTH:
+        return _TRUTH[plain.lower()]
+    raise InputError(f"The {what} {quoted(text)} is not a number.")
+
+
+def whole(text: str, what: str, least: int = 0) -> int:
+    value = number(text, what)
+    if value % 1 or not least <= value < 2**31 or may_hold_thousands(text):
+        raise InputError(f"The {what} {quoted(text)} is not a whole number from {least} up.")
+    return int(value)
+
+
+def truth(text: str, what: str) -> bool:
+    value = {**_TRUTH, "1": 1, "0": 0, "": 0}.get(text.strip().lower())
+    if value is None:
+        raise InputError(f"The {what} {quoted(text)} is neither true nor false.")
+    return bool(value)
+
+
+def choice(text: str, what: str, choices: Iterable[str]) -> str:
+    value = text.strip().lower()
+    if value not in choices:
+        raise InputError(f"The {what} {quoted(text)} is not one of: {', '.join(choices)}.")
+    return value
+
+
+def language(text: str) -> str:
+    code = text.strip().replace("_", "-")
+    if code and not re.fullmatch(r"[A-Za-z]{2,20}(-\w{1,8}){0,1}(-\w{1,4})?", code):
+        raise InputError(f"The language {quoted(text)} is not a code such as en or pt-BR.")
+    first, dash, rest = code.partition("-")
+    return first.lower() + dash + rest
+
+
+def date_order(texts: Iterable[str]) -> str:
+    """The order that dates such as 25/12/2020 show to be in use; empty if none does."""
+    for text in texts:
+        if (match := _DAY_AND_MONTH.match(text.strip())) and max(map(int, match.groups())) > 12:
+            return "day-first" if int(match[1]) > 12 else "month-first"
+    return ""
+
+
+def needs_date_order(text: str) -> bool:
+    return bool(_DAY_AND_MONTH.match(text.strip()))
+
+
+def moment(text: str, order: str = "") -> datetime:
+    """A time with no zone is UTC."""
+    text = text.strip()
+    try:
+        value = _parse_moment(text, order)
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    except InputError:
+        raise
+    except (ValueError, OverflowError) as error:
+        cause = f"The time {quoted(text)} cannot be read. Write it as 2024-03-25 14:30."
+        raise InputError(cause) from error
+
+
+def _parse_moment(text: str, order: str) -> datetime:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):  # a spreadsheet's count of days
+        seconds = round(float(text.replace(",", ".")) * 86_400)
+        return datetime(1899, 12, 30) + timedelta(seconds=seconds)
+    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
+        return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e12 else 1), UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _parse_written(text, order)
+
+
+def _parse_written(text: str, order: str) -> datetime:
+    match = _DAY_AND_MONTH.match(text)
+    if match and int(match[1]) != int(match[2]):
+        own = date_order([text])
+        if own and order and own != order:
+            raise InputError(f"The date {quoted(text)} is not {order}, as the others are.")
+        if not (order := own or order):
+            raise InputError(
+                f"The date {quoted(text)} may be day-first or month-first. Say which (--dates)."
+            )
+    day_first = bool(match) and order == "day-first"
+    value, other = (
+        dates.parse(text[:100], default=default, dayfirst=day_first, tzinfos=_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    if value != other:
+        raise ValueError("the day, month or year is missing")
+    return value
+
+
+def _zone(zone: str | None, offset: int | None) -> int | None:
+    if offset is None and zone:
+        if zone not in _ZONES:
+            raise ValueError("an unknown time zone")
+        return _ZONES[zone] * 3600
+    return offset

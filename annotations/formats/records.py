@@ -1,0 +1,189 @@
+"""What readers yield, whatever the format. Things are named, never numbered by the database.
+
+An empty `annotator` is an unknown person, an empty `study` the import's own, and an empty
+`origin` the import's own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from annotations.formats.problems import Place
+
+if TYPE_CHECKING:
+    from annotations.formats.storing.target import Target
+
+
+@dataclass(slots=True)
+class TopicRecord:
+    """What is left empty says nothing, so a topic can be described piece by piece."""
+
+    place: Place
+    name: str
+    title: str = ""
+    query: str = ""
+    language: str = ""
+    budget: int | None = None
+    background: Sequence[str] = ()
+
+
+@dataclass(slots=True)
+class DocumentRecord:
+    place: Place
+    topic: str
+    name: str
+    text: str
+    title: str = ""
+    date: str = ""
+
+
+@dataclass(slots=True)
+class SummaryRecord:
+    place: Place
+    topic: str
+    system: str
+    text: str | None
+    human: bool = False
+    sentences: Sequence[Mapping[str, Any]] = ()
+    fallback: bool = False  # a copy, used only where the summary has no text yet
+
+
+@dataclass(slots=True)
+class CriterionRecord:
+    place: Place
+    name: str
+    minimum: float
+    maximum: float
+    version: int | None = None
+    question: str = ""
+    whole_numbers: bool = True
+    higher_is_better: bool = True
+    points: Mapping[str, str] = field(default_factory=dict)
+    declared: bool = True
+
+
+@dataclass(slots=True)
+class ParticipantRecord:
+    annotator: str
+    excluded_at: datetime | None = None
+    exclusion_reason: str = ""
+
+
+@dataclass(slots=True)
+class StudyRecord:
+    place: Place
+    name: str
+    kind: str
+    raters: int = 1
+    seed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)
+    created_at: datetime | None = None
+    topics: Sequence[str] = ()
+    systems: Sequence[str] = ()
+    criteria: Sequence[tuple[str, int]] = ()  # name and version
+    participants: Sequence[ParticipantRecord] = ()
+
+
+@dataclass(slots=True)
+class AnswerRecord:
+    """Who answered, where and when. The judgments of one row share one of these."""
+
+    annotator: str = ""
+    study: str = ""
+    origin: str = ""
+    standing: str = "counted"
+    repeat: int = 0
+    given_at: datetime | None = None
+
+
+@dataclass(slots=True)
+class JudgmentRecord:
+    """One annotator's values for one summary, by criterion."""
+
+    place: Place
+    topic: str
+    system: str
+    values: Mapping[str, float]
+    answer: AnswerRecord = field(default_factory=AnswerRecord)
+    version: int | None = None
+    history: Sequence[tuple[float, datetime]] = ()
+
+
+@dataclass(slots=True)
+class ComparisonRecord:
+    place: Place
+    topic: str
+    criterion: str
+    kind: str
+    ranks: Mapping[str, int]  # by system; 0 is best
+    answer: AnswerRecord = field(default_factory=AnswerRecord)
+    version: int | None = None
+    positions: Mapping[str, int] = field(default_factory=dict)
+    history: Sequence[Mapping[str, Any]] = ()
+
+
+@dataclass(slots=True)
+class RemarkRecord:
+    place: Place
+    topic: str
+    system: str
+    answer: AnswerRecord
+    kind: str = "comment"
+    text: str = ""
+    label: str = ""
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(slots=True)
+class AdjudicationRecord:
+    place: Place
+    study: str
+    topic: str
+    system: str
+    criterion: str
+    version: int | None
+    value: float | None
+    among: Sequence[str]  # the systems compared, where the ruling names the best of them
+    note: str
+    decided_at: datetime | None
+
+
+@dataclass(slots=True)
+class Pseudonyms:
+    """Annotators' names in this import come from an export, so they hide their owners already."""
+
+    place: Place
+
+
+@dataclass(slots=True)
+class Note:
+    """Something that the person importing should know."""
+
+    place: Place
+    text: str
+
+
+@dataclass(slots=True)
+class Later:
+    """Another subject's rows, stored last and in the same transaction."""
+
+    place: Place
+    store: Callable[["Target"], None]
+
+
+Record = (
+    TopicRecord
+    | DocumentRecord
+    | SummaryRecord
+    | CriterionRecord
+    | StudyRecord
+    | JudgmentRecord
+    | ComparisonRecord
+    | RemarkRecord
+    | AdjudicationRecord
+    | Pseudonyms
+    | Note
+    | Later
+)

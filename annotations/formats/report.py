@@ -1,0 +1,90 @@
+"""What an import did, or would do."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from annotations.formats.problems import Problems
+
+_ORDER = ["topics", "documents", "references", "summaries", "judgments", "comparisons", "remarks"]
+_SINGULAR = {"summaries": "summary", "studies": "study", "criteria": "criterion"}
+
+
+@dataclass
+class Column:
+    name: str
+    role: str
+    examples: list[str]
+
+
+@dataclass
+class TablePreview:
+    name: str
+    header_row: int
+    columns: list[Column]
+
+
+@dataclass
+class Reading:
+    """The files of one format."""
+
+    format: str
+    files: list[str]  # the first few
+    count: int
+    encodings: list[str]
+
+
+@dataclass
+class Report:
+    collection: str
+    stored: bool = False
+    readings: list[Reading] = field(default_factory=list)
+    tables: list[TablePreview] = field(default_factory=list)
+    added: Counter[str] = field(default_factory=Counter)
+    unchanged: Counter[str] = field(default_factory=Counter)
+    replaced: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    problems: Problems = field(default_factory=Problems)
+
+    @property
+    def message(self) -> str:
+        if self.problems:
+            return f"Nothing can be stored: {counted({'problems': self.problems.count})} to mend."
+        add, replace = ("Added", "Replaced") if self.stored else ("Would add", "Would replace")
+        sentences = [f"{add} {counted(self.added) or 'nothing'} to {self.collection}."]
+        if self.replaced:
+            sentences.append(f"{replace} {counted(self.replaced)}.")
+        if self.unchanged:
+            sentences.append(f"Stored already: {counted(self.unchanged)}.")
+        return " ".join(sentences)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "collection": self.collection,
+            "stored": self.stored,
+            "message": self.message,
+            "added": dict(self.added),
+            "unchanged": dict(self.unchanged),
+            "replaced": dict(self.replaced),
+            "readings": [asdict(reading) for reading in self.readings],
+            "tables": [asdict(table) for table in self.tables],
+            "notes": self.notes,
+            "problem_count": self.problems.count,
+            "problems": [
+                {"file": place.file, "row": place.row, "cause": cause}
+                for place, cause in self.problems.in_order()
+            ],
+        }
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Such as `2 topics, 1 summary and 40 judgments`."""
+    nouns = [noun for noun in dict.fromkeys([*_ORDER, *counts]) if counts.get(noun)]
+    parts = [
+        f"1 {_SINGULAR.get(noun, noun.removesuffix('s'))}"
+        if counts[noun] == 1
+        else f"{counts[noun]:,} {noun}"
+        for noun in nouns
+    ]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,0 +1,173 @@
+"""Comparisons, remarks and rulings. Their annotators and origins are filled in by now."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from django.utils import timezone
+
+from annotations.corpus.models import Summary
+from annotations.formats.problems import quoted
+from annotations.formats.records import (
+    AdjudicationRecord,
+    AnswerRecord,
+    ComparisonRecord,
+    RemarkRecord,
+)
+from annotations.formats.storing.corpus import REPLACE_HINT
+from annotations.formats.storing.criteria import Criteria
+from annotations.formats.storing.target import Target
+from annotations.judgments.models import Adjudication, Comparison, Placing, Remark, shown_key
+
+_BATCH = 500
+
+
+def _answer_fields(target: Target, answer: AnswerRecord) -> dict[str, Any]:
+    return {
+        "study_id": target.study(answer.study).pk,
+        "annotator_id": target.annotator(answer.annotator).pk,
+        "origin": answer.origin,
+        "standing": answer.standing,
+        "repeat": answer.repeat,
+        "given_at": answer.given_at or timezone.now(),
+    }
+
+
+def _order(ranks: Mapping[int, int]) -> dict[int, int]:
+    """Equal for two ways of numbering one order."""
+    places = {rank: place for place, rank in enumerate(sorted(set(ranks.values())))}
+    return {summary: places[rank] for summary, rank in ranks.items()}
+
+
+def _stored_comparisons(target: Target) -> dict[tuple[Any, ...], tuple[int, dict[int, int]]]:
+    key = ("study", "shown", "annotator", "criterion__name", "repeat")
+    placings = Placing.objects.filter(comparison__study__collection=target.collection)
+    stored: dict[tuple[Any, ...], tuple[int, dict[int, int]]] = {}
+    for pk, summary, rank, *parts in placings.values_list(
+        "comparison", "summary", "rank", *(f"comparison__{part}" for part in key)
+    ).iterator():
+        stored.setdefault(tuple(parts), (pk, {}))[1][summary] = rank
+    return stored
+
+
+def store_comparisons(
+    target: Target, criteria: Criteria, records: Sequence[ComparisonRecord]
+) -> None:
+    stored = _stored_comparisons(target) if records else {}
+    criterion_for = cache(criteria.for_study)
+    new: dict[tuple[Any, ...], tuple[Comparison, ComparisonRecord]] = {}
+    for record in records:
+        ranks = {target.summary(record.topic, name).pk: n for name, n in record.ranks.items()}
+        fields, shown = _answer_fields(target, record.answer), shown_key(ranks)
+        key = (
+            fields["study_id"],
+            shown,
+            fields["annotator_id"],
+            record.criterion,
+            fields["repeat"],
+        )
+        if key in stored:
+            _meet_stored(target, record, ranks, *stored[key])
+        elif key not in new:
+            study = target.study(record.answer.study)
+            row = Comparison(
+                topic_id=target.topic(record.topic).pk,
+                criterion_id=criterion_for(study, record.criterion, record.version).pk,
+                kind=record.kind,
+                shown=shown,
+                history=list(record.history),
+                **fields,
+            )
+            new[key] = row, record
+        elif new[key][1].ranks != record.ranks:
+            target.problems.add(
+                record.place,
+                f"{quoted(record.answer.annotator)} orders these summaries differently at "
+                f"{new[key][1].place}. Keep one, or number them in a column `repeat`.",
+            )
+    Comparison.objects.bulk_create([row for row, _ in new.values()], _BATCH)
+    placings = (
+        Placing(
+            comparison_id=row.pk,
+            summary_id=target.summary(record.topic, system).pk,
+            rank=rank,
+            position=record.positions.get(system),
+        )
+        for row, record in new.values()
+        for system, rank in record.ranks.items()
+    )
+    Placing.objects.bulk_create(placings, _BATCH)
+    target.added["comparisons"] += len(new)
+
+
+def _meet_stored(
+    target: Target, record: ComparisonRecord, ranks: dict[int, int], pk: int, stored: dict[int, int]
+) -> None:
+    if _order(ranks) == _order(stored):
+        target.unchanged["comparisons"] += 1
+    elif not target.replace:
+        who = quoted(record.answer.annotator)
+        cause = f"Another order of these summaries by {who} is stored. {REPLACE_HINT}"
+        target.problems.add(record.place, cause)
+    else:
+        row = Comparison.objects.get(pk=pk)
+        placings = list(row.placings.order_by("position", "pk"))
+        earlier = [each.rank for each in placings]
+        row.history.append({"ranks": earlier, "given_at": row.given_at.isoformat()})
+        row.given_at, row.origin = record.answer.given_at or timezone.now(), record.answer.origin
+        row.save()
+        for placing in placings:
+            placing.rank = ranks[placing.summary_id]
+        Placing.objects.bulk_update(placings, ["rank"])
+        target.replaced["comparisons"] += 1
+
+
+def store_remarks(target: Target, records: Sequence[RemarkRecord]) -> None:
+    names = ("study_id", "annotator_id", "repeat", "summary_id", "kind", "label", "start", "end")
+    rows = (
+        Remark.objects.filter(study__collection=target.collection)
+        if records
+        else Remark.objects.none()
+    )
+    known = {(*key, *text.split()) for text, *key in rows.values_list("text", *names).iterator()}
+    new = []
+    for record in records:
+        summary = target.summary(record.topic, record.system)
+        if not _is_inside(record, summary):
+            cause = f"The span {record.start}–{record.end} is not inside the summary's text."
+            target.problems.add(record.place, cause)
+            continue
+        row = Remark(
+            summary_id=summary.pk,
+            **{name: getattr(record, name) for name in ("kind", "label", "start", "end", "text")},
+            **_answer_fields(target, record.answer),
+        )
+        key = (*(getattr(row, name) for name in names), *row.text.split())
+        if key in known:
+            target.unchanged["remarks"] += 1
+        else:
+            known.add(key)
+            new.append(row)
+    target.added["remarks"] += len(Remark.objects.bulk_create(new, _BATCH))
+
+
+def _is_inside(record: RemarkRecord, summary: Summary) -> bool:
+    return record.start <= record.end and (summary.text is None or record.end <= len(summary.text))
+
+
+def store_adjudication(target: Target, criteria: Criteria, record: AdjudicationRecord) -> None:
+    study, summary = target.study(record.study), target.summary(record.topic, record.system)
+    about: dict[str, Any] = {"shown": "", "summary": summary}
+    if record.among:
+        about = {"shown": shown_key(target.summary(record.topic, each).pk for each in record.among)}
+    about.update(study=study, criterion=criteria.for_study(study, record.criterion, record.version))
+    stored = Adjudication.objects.filter(**about).first()
+    if stored and (stored.summary_id, stored.value) == (summary.pk, record.value):
+        target.unchanged["rulings"] += 1
+    elif stored and not target.replace:
+        target.problems.add(record.place, f"Another ruling on this is stored. {REPLACE_HINT}")
+    else:
+        ruling = {"summary": summary, "value": record.value, "note": record.note}
+        decided_at = record.decided_at or timezone.now()
+        Adjudication.objects.update_or_create({**ruling, "decided_at": decided_at}, **about)
+        (target.replaced if stored else target.added)["rulings"] += 1

@@ -1,0 +1,172 @@
+"""All the records of one import: gathered and checked first, then stored in one transaction."""
+
+from dataclasses import replace
+from functools import cache
+
+from django.db import IntegrityError, transaction
+
+from annotations.corpus.models import Collection
+from annotations.formats import records as r
+from annotations.formats.options import Options
+from annotations.formats.problems import Problems
+from annotations.formats.report import Report
+from annotations.formats.storing import answers, judgments
+from annotations.formats.storing.annotators import Names, add_annotators, is_unknown
+from annotations.formats.storing.corpus import Corpus, store_corpus
+from annotations.formats.storing.criteria import Criteria
+from annotations.formats.storing.staging import Staging
+from annotations.formats.storing.studies import StudyNames, store_study
+from annotations.formats.storing.target import Target
+from annotations.judgments.models import Origin
+from summarizers.errors import InputError
+
+
+class Batch:
+    def __init__(self, report: Report, options: Options, staged: Staging) -> None:
+        self.report = report
+        self._problems: Problems = report.problems
+        self._options = options
+        self._staged = staged
+        self._collection = Collection.objects.filter(name=report.collection).first()
+        self._names = Names(self._collection)
+        self._corpus = Corpus(self._problems)
+        self._studies: dict[str, r.StudyRecord] = {}
+        self._criteria: list[r.CriterionRecord] = []
+        self._comparisons: list[r.ComparisonRecord] = []
+        self._remarks: list[r.RemarkRecord] = []
+        self._adjudications: list[r.AdjudicationRecord] = []
+        self._later: list[r.Later] = []
+        self._is_person: dict[str, bool] = {}  # of each named annotator
+        self._has_pseudonyms = False
+        self._changes = judgments.Changes()
+        self._adders = {
+            r.JudgmentRecord: self._add_judgment,
+            r.TopicRecord: self._corpus.add_topic,
+            r.DocumentRecord: self._corpus.add_document,
+            r.SummaryRecord: self._corpus.add_summary,
+            r.CriterionRecord: self._criteria.append,
+            r.StudyRecord: lambda record: self._studies.setdefault(record.name, record),
+            r.ComparisonRecord: self._add_comparison,
+            r.RemarkRecord: self._add_remark,
+            r.AdjudicationRecord: self._adjudications.append,
+            r.Pseudonyms: lambda _: setattr(self, "_has_pseudonyms", True),
+            r.Note: lambda note: report.notes.append(f"{note.place}: {note.text}"),
+            r.Later: self._later.append,
+        }
+
+    def add(self, record: r.Record) -> None:
+        self._adders[type(record)](record)  # type: ignore[operator]
+
+    def _origin(self, answer: r.AnswerRecord) -> str:
+        return self._options.origin or answer.origin or "imported"
+
+    def _annotator(self, answer: r.AnswerRecord, *content: object) -> str:
+        is_model = self._origin(answer) == Origin.MODEL
+        if not answer.annotator and not is_model:
+            # Kept on the answer, so that a row's comment has the same author as its values.
+            answer.annotator = self._names.unknown(self._options.study or answer.study, *content)
+        name = self._names.stored(answer.annotator or "model")
+        if name not in self._is_person and not is_unknown(name):
+            self._is_person[name] = not is_model
+        return name
+
+    def _add_judgment(self, record: r.JudgmentRecord) -> None:
+        content = () if record.answer.annotator else sorted(record.values.items())
+        annotator = self._annotator(record.answer, record.topic, record.system, content)
+        self._staged.add(record, annotator, self._origin(record.answer))
+
+    def _add_comparison(self, record: r.ComparisonRecord) -> None:
+        content = (record.topic, record.criterion, sorted(record.ranks.items()))
+        record.answer = self._filled_in(record.answer, *content)
+        self._comparisons.append(record)
+
+    def _add_remark(self, record: r.RemarkRecord) -> None:
+        record.answer = self._filled_in(record.answer, record.topic, record.system, record.text)
+        self._remarks.append(record)
+
+    def _filled_in(self, answer: r.AnswerRecord, *content: object) -> r.AnswerRecord:
+        annotator = self._annotator(answer, *content)
+        return replace(answer, annotator=annotator, origin=self._origin(answer))
+
+    def check(self) -> None:
+        """The slow part of the work, which needs no lock."""
+        names = StudyNames(self.report.collection, self._options.study, self._studies)
+        stored_study = cache(names.stored)
+        self._staged.close(stored_study)
+        if repeated := self._staged.drop_repeated(self._problems):
+            self.report.notes.append(f"Judgments given twice were counted once: {repeated:,}.")
+        self._changes = judgments.find_changes(
+            self._staged,
+            self._collection,
+            stored_study,
+            self._problems,
+            replace=self._options.replace,
+        )
+        if self._changes.unnamed_unchanged and self._changes.counts:
+            self.report.notes.append(
+                "Rows that name no annotator and equal stored ones were taken to be those: "
+                f"{self._changes.unnamed_unchanged:,}. If other people gave them, import the "
+                "file into a study of its own (--study)."
+            )
+
+    def store(self, *, dry_run: bool) -> None:
+        """Keeps nothing on a dry run, or if there is any problem."""
+        try:
+            with transaction.atomic():
+                target = self._open_target()
+                self._write(target, dry_run=dry_run)
+                if dry_run or self._problems:
+                    transaction.set_rollback(True)
+        except IntegrityError as error:
+            raise InputError(
+                "The collection changed during the import, so nothing was stored. Import again."
+            ) from error
+        self.report.added, self.report.replaced = +target.added, +target.replaced
+        self.report.unchanged = +target.unchanged
+        self.report.notes += target.notes
+        self.report.stored = not dry_run and not self._problems
+
+    def _open_target(self) -> Target:
+        # The lock makes imports into one collection take turns.
+        collection, _ = Collection.objects.select_for_update(no_key=True).get_or_create(
+            name=self.report.collection
+        )
+        return Target(
+            collection,
+            self._problems,
+            replace=self._options.replace,
+            study=self._options.study,
+            studies=self._studies,
+            has_pseudonyms=self._has_pseudonyms,
+        )
+
+    def _write(self, target: Target, *, dry_run: bool) -> None:
+        store_corpus(target, self._corpus, self._options)
+        judgments.store_judged_names(target)
+        hidden = {
+            name: person and not self._has_pseudonyms for name, person in self._is_person.items()
+        }
+        target.added["annotators"] += add_annotators(target.collection, hidden)
+        criteria = Criteria(target)
+        for criterion in self._criteria:
+            with self._problems.at(criterion.place):
+                criteria.declare(criterion)
+        for study in self._studies.values():
+            store_study(target, criteria, study)
+        self._write_judgments(target, criteria, dry_run=dry_run)
+        answers.store_comparisons(target, criteria, self._comparisons)
+        answers.store_remarks(target, self._remarks)
+        for ruling in self._adjudications:
+            answers.store_adjudication(target, criteria, ruling)
+        for later in self._later:
+            with self._problems.at(later.place):
+                later.store(target)
+
+    def _write_judgments(self, target: Target, criteria: Criteria, *, dry_run: bool) -> None:
+        changes = self._changes
+        settled = judgments.settle_groups(target, criteria, self._staged, changes)
+        target.added["judgments"] += sum(changes.counts.values()) - changes.replacing
+        target.replaced["judgments"] += changes.replacing if target.replace else 0
+        target.unchanged["judgments"] += changes.unchanged
+        if self._later or not (dry_run or self._problems):
+            judgments.write_judgments(target, settled, changes)

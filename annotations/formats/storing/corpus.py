@@ -1,0 +1,242 @@
+"""Topics, documents and summaries: merged as they are read, then compared with what is stored."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from annotations.corpus.models import Document, Summary, System, Topic
+from annotations.formats.options import Options
+from annotations.formats.problems import Place, Problems, quoted
+from annotations.formats.records import DocumentRecord, SummaryRecord, TopicRecord
+from annotations.formats.storing.target import Target
+
+_TOPIC_FIELDS = ("title", "query", "language", "budget")
+_DOCUMENT_FIELDS = ("text", "title", "date")
+_BATCH = 500
+REPLACE_HINT = "Ask for replacing (--replace) to change it."
+
+
+def differ(one: object, other: object) -> bool:
+    """White space is not content: programs rewrite line ends as they save."""
+    if isinstance(one, str) and isinstance(other, str):
+        return one != other and one.split() != other.split()
+    return one != other
+
+
+class Corpus:
+    def __init__(self, problems: Problems) -> None:
+        self.topics: dict[str, TopicRecord] = {}
+        self.documents: dict[tuple[str, str], DocumentRecord] = {}
+        self.summaries: dict[tuple[str, str], SummaryRecord] = {}
+        self._problems = problems
+
+    def add_topic(self, record: TopicRecord) -> None:
+        first = self.topics.setdefault(record.name, record)
+        self._merge(first, record, (*_TOPIC_FIELDS, "background"), f"topic {quoted(record.name)}")
+
+    def add_document(self, record: DocumentRecord) -> None:
+        self.add_topic(TopicRecord(record.place, record.topic))
+        first = self.documents.setdefault((record.topic, record.name), record)
+        what = f"document {quoted(record.name)} of topic {quoted(record.topic)}"
+        self._merge(first, record, _DOCUMENT_FIELDS, what)
+
+    def add_summary(self, record: SummaryRecord) -> None:
+        self.add_topic(TopicRecord(record.place, record.topic))
+        key = (record.topic, record.system)
+        first = self.summaries.setdefault(key, record)
+        first.human = record.human = first.human or record.human
+        if record.text is None or (record.fallback and first.text is not None):
+            return
+        if first.text is None or first.fallback:
+            self.summaries[key] = record
+        elif differ(first.text, record.text):
+            self._problems.add(
+                record.place, f"{_summary_name(record)} has another text at {first.place}."
+            )
+
+    def _merge(self, first: Any, record: Any, names: Sequence[str], what: str) -> None:
+        if first is record:
+            return
+        for name in names:
+            earlier, value = getattr(first, name), getattr(record, name)
+            if not earlier:
+                setattr(first, name, value)
+            elif value and differ(earlier, value):
+                cause = f"The {name} of {what} is different at {first.place}."
+                self._problems.add(record.place, cause)
+
+
+def store_corpus(target: Target, corpus: Corpus, options: Options) -> None:
+    topics = _store_topics(target, corpus.topics, options)
+    _store_documents(target, corpus.documents, topics)
+    _store_summaries(target, corpus.summaries, topics)
+
+
+def _among(rows: QuerySet[Any], lookup: str, values: Iterable[Any]) -> Iterator[Any]:
+    values = list(values)
+    for start in range(0, len(values), _BATCH):
+        yield from rows.filter(**{f"{lookup}__in": values[start : start + _BATCH]})
+
+
+def _store_topics(
+    target: Target, records: dict[str, TopicRecord], options: Options
+) -> dict[str, int]:
+    rows = target.collection.topics.annotate(document_count=Count("documents"))
+    topics = {topic.name: topic for topic in _among(rows, "name", records)}
+    for name, topic in topics.items():
+        # Until a topic has documents, its language is only the default.
+        unset = ("language",) if not topic.document_count and topic.language == "en" else ()
+        _update(target, topic, records[name], _TOPIC_FIELDS, "topics", unset)
+    new = [
+        Topic(
+            collection=target.collection,
+            name=name,
+            title=record.title,
+            query=record.query,
+            language=record.language or options.language or "en",
+            budget=record.budget or options.budget,
+        )
+        for name, record in records.items()
+        if name not in topics
+    ]
+    topics.update((topic.name, topic) for topic in Topic.objects.bulk_create(new, _BATCH))
+    target.added["topics"] += len(new)
+    for record in records.values():
+        if record.background:
+            _store_background(target, topics[record.name], record)
+    return {name: topic.pk for name, topic in topics.items()}
+
+
+def _store_background(target: Target, topic: Topic, record: TopicRecord) -> None:
+    found = target.collection.topics.filter(name__in=record.background).exclude(pk=topic.pk)
+    if missing := set(record.background) - {each.name for each in found}:
+        cause = f"The background {quoted(min(missing))} is not another topic of this collection."
+        target.problems.add(record.place, cause)
+    elif (stored := set(topic.background.all())) and stored != set(found) and not target.replace:
+        cause = f"Topic {quoted(topic.name)} is stored with another background. {REPLACE_HINT}"
+        target.problems.add(record.place, cause)
+    else:
+        topic.background.set(found)
+
+
+def _update(
+    target: Target,
+    row: Topic | Document,
+    record: TopicRecord | DocumentRecord,
+    names: Sequence[str],
+    noun: str,
+    unset: Sequence[str] = (),
+) -> None:
+    """Fill what is blank, and change the rest only when replacing."""
+    changes = [
+        name
+        for name in names
+        if getattr(record, name) and differ(getattr(row, name), getattr(record, name))
+    ]
+    conflicts = [name for name in changes if getattr(row, name) and name not in unset]
+    if conflicts and not target.replace:
+        what = f"{type(row).__name__} {quoted(row.name)}"
+        cause = f"{what} is stored with another {' and '.join(conflicts)}. {REPLACE_HINT}"
+        target.problems.add(record.place, cause)
+        return
+    for name in changes:
+        setattr(row, name, getattr(record, name))
+    row.save(update_fields=changes)
+    (target.replaced if conflicts else target.added if changes else target.unchanged)[noun] += 1
+
+
+def _store_documents(
+    target: Target, records: dict[tuple[str, str], DocumentRecord], topics: dict[str, int]
+) -> None:
+    pending = {(topics[topic], name): record for (topic, name), record in records.items()}
+    next_position = dict.fromkeys({topic for topic, _ in pending}, 0)
+    for row in _among(Document.objects.all(), "topic", next_position):
+        next_position[row.topic_id] = max(next_position[row.topic_id], row.position + 1)
+        if record := pending.pop((row.topic_id, row.name), None):
+            _update_document(target, row, record)
+    new = []
+    for (topic, name), record in pending.items():
+        fields = {field: getattr(record, field) for field in _DOCUMENT_FIELDS}
+        new.append(Document(topic_id=topic, name=name, position=next_position[topic], **fields))
+        next_position[topic] += 1
+    target.added["documents"] += len(Document.objects.bulk_create(new, _BATCH))
+
+
+def _update_document(target: Target, row: Document, record: DocumentRecord) -> None:
+    if target.replace and differ(row.text, record.text):
+        extracts = Summary.objects.filter(topic=row.topic_id).values_list("sentences", flat=True)
+        if any(line["document"] == row.name for lines in extracts for line in lines):
+            cause = f"Document {quoted(row.name)} cannot be replaced: extracts point into its text."
+            target.problems.add(record.place, cause)
+            return
+    _update(target, row, record, _DOCUMENT_FIELDS, "documents")
+
+
+def _store_summaries(
+    target: Target, records: dict[tuple[str, str], SummaryRecord], topics: dict[str, int]
+) -> None:
+    systems = _store_systems(target, records)
+    pending = {(topics[topic], systems[name].pk): each for (topic, name), each in records.items()}
+    stored = Summary.objects.values_list("pk", "topic", "system", "text")
+    for pk, topic, system, text in _among(stored, "topic", {topic for topic, _ in pending}):
+        record = pending.pop((topic, system), None)
+        if record is None or record.text is None:
+            continue
+        if text is None:
+            Summary.objects.filter(pk=pk).update(text=record.text, sentences=record.sentences)
+            target.added[_noun(record)] += 1
+        elif record.fallback or not differ(text, record.text):
+            target.unchanged[_noun(record)] += 1
+        else:
+            target.problems.add(
+                record.place,
+                f"{_summary_name(record)} is stored with another text, and a summary's text never "
+                "changes. Import this one under another system's name.",
+            )
+    for record in pending.values():
+        target.added[_noun(record)] += record.text is not None
+        if systems[record.system].is_human and record.text and not record.human:
+            _refuse_shared_name(target, record.place, record.system)
+    new = (
+        Summary(topic_id=topic, system_id=system, text=each.text, sentences=list(each.sentences))
+        for (topic, system), each in pending.items()
+    )
+    Summary.objects.bulk_create(new, _BATCH)
+
+
+def _store_systems(
+    target: Target, records: dict[tuple[str, str], SummaryRecord]
+) -> dict[str, System]:
+    systems = {system.name: system for system in target.collection.systems.all()}
+    humans = {each.system: each.place for each in records.values() if each.human}
+    for name, place in humans.items():
+        if name in systems and not systems[name].is_human:
+            written = systems[name].summaries.filter(text__isnull=False)
+            keys = [(topic, name) for topic in written.values_list("topic__name", flat=True)]
+            if not all(key in records and records[key].human for key in keys):
+                _refuse_shared_name(target, place, name)
+            systems[name].is_human = True
+            systems[name].save()
+    new = [
+        System(collection=target.collection, name=name, is_human=name in humans)
+        for name in dict.fromkeys(name for _, name in records)
+        if name not in systems
+    ]
+    return systems | {system.name: system for system in System.objects.bulk_create(new, _BATCH)}
+
+
+def _refuse_shared_name(target: Target, place: Place, name: str) -> None:
+    target.problems.add(
+        place,
+        f"{quoted(name)} names both a system and a writer of references. Rename one, or mark "
+        "all its summaries as references (a column or key `human` that is true).",
+    )
+
+
+def _noun(record: SummaryRecord) -> str:
+    return "references" if record.human else "summaries"
+
+
+def _summary_name(record: SummaryRecord) -> str:
+    return f"The summary of topic {quoted(record.topic)} by {quoted(record.system)}"

@@ -1,0 +1,175 @@
+"""Judgments wait in a temporary table, so memory stays flat however many there are.
+
+Writing to it takes no lock that annotators need, so everything slow happens here.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from annotations.formats.problems import Place, Problems, quoted
+from annotations.formats.records import JudgmentRecord
+from annotations.formats.storing.sql import execute, select
+
+_COLUMNS = {
+    "line": "integer PRIMARY KEY",
+    "file": "integer",
+    "file_row": "integer",
+    "grp": "integer",
+    "topic": "text",
+    "system": "text",
+    "annotator": "text",
+    "repeat": "integer",
+    "value": "double precision",
+    "origin": "text",
+    "standing": "text",
+    "given_at": "timestamp with time zone",
+    "history": "text",
+}
+_ROWS_AT_ONCE = 500
+_KEY = ("grp", "topic", "system", "annotator", "repeat")
+
+
+class Group(NamedTuple):
+    """Judgments of one study on one criterion, by the names in the files."""
+
+    study: str
+    criterion: str
+    version: int | None
+
+    @property
+    def tolerance(self) -> float:
+        # NIST's tables round pyramid scores to four places.
+        return 1.0001e-4 if self.criterion == "pyramid" else 1e-12
+
+
+@dataclass
+class Staging:
+    groups: dict[Group, int]
+    files: dict[str, int]
+    count: int = 0
+
+    def __post_init__(self) -> None:
+        self._waiting: list[Any] = []
+        self._now = timezone.now()
+        self._time = lru_cache(1000)(connection.ops.adapt_datetimefield_value)
+
+    def add(self, record: JudgmentRecord, annotator: str, origin: str) -> None:
+        answer = record.answer
+        file = self.files.setdefault(record.place.file, len(self.files))
+        given_at = self._time(answer.given_at or self._now)
+        history = _write_history(record.history) if record.history else None
+        for criterion, value in record.values.items():
+            key = (answer.study, criterion, record.version)
+            if (group := self.groups.get(key)) is None:  # type: ignore[call-overload]
+                group = self.groups[Group(*key)] = len(self.groups)
+            self.count += 1
+            self._waiting += (
+                *(self.count, file, record.place.row, group),
+                *(record.topic, record.system, annotator, answer.repeat),
+                *(value, origin, answer.standing, given_at, history),
+            )
+            if self.count % _ROWS_AT_ONCE == 0:
+                self._flush()
+
+    def place(self, file: int, row: int | None) -> Place:
+        return Place(self._file_names[file], row)
+
+    def close(self, stored_study: Callable[[str], str]) -> None:
+        """No more rows will come."""
+        self._flush()
+        self._file_names = list(self.files)
+        self._merge_groups(stored_study)
+        execute(f"CREATE INDEX staged_key ON staged ({', '.join(_KEY)})")
+        if connection.vendor == "postgresql":
+            execute("ANALYZE staged")
+
+    def drop_repeated(self, problems: Problems) -> int:
+        """A judgment given twice counts once, and is a problem if the values differ."""
+        key = ", ".join(_KEY)
+        same = " AND ".join(f"later.{column} = twice.{column}" for column in _KEY)
+        repeats = (
+            f"FROM (SELECT {key}, MIN(line) AS line FROM staged GROUP BY {key} "
+            f"HAVING COUNT(*) > 1) twice JOIN staged earlier ON earlier.line = twice.line "
+            f"JOIN staged later ON {same} AND later.line > twice.line"
+        )
+        groups = {number: group for group, number in self.groups.items()}
+        found = 0
+        for number, annotator, value, earlier, *places in select(
+            "SELECT later.grp, later.annotator, later.value, earlier.value, later.file, "
+            f"later.file_row, earlier.file, earlier.file_row {repeats} ORDER BY later.line"
+        ):
+            found += 1
+            if abs(value - earlier) > groups[number].tolerance:
+                problems.add(
+                    self.place(*places[:2]),
+                    f"{quoted(annotator)} gives this summary {value:g} for "
+                    f"{groups[number].criterion}, but {earlier:g} at {self.place(*places[2:])}. "
+                    "Keep one, or number them in a column `repeat`.",
+                )
+        if found:
+            execute(f"DELETE FROM staged WHERE line IN (SELECT later.line {repeats})")
+        return found
+
+    def _merge_groups(self, stored_study: Callable[[str], str]) -> None:
+        """Files may name one study in two ways, or leave out a version that another gives."""
+        kept: dict[Group, int] = {}
+        for group in sorted(self.groups, key=lambda each: -(each.version or 0)):
+            meant = group._replace(study=stored_study(group.study))
+            number = kept.setdefault(meant, self.groups[group])
+            kept.setdefault(meant._replace(version=None), number)
+            if number != self.groups[group]:
+                execute("UPDATE staged SET grp = %s WHERE grp = %s", [number, self.groups[group]])
+                del self.groups[group]
+
+    def _flush(self) -> None:
+        if self._waiting:
+            row = f"({', '.join(['%s'] * len(_COLUMNS))})"
+            rows = ", ".join([row] * (len(self._waiting) // len(_COLUMNS)))
+            execute(f"INSERT INTO staged VALUES {rows}", self._waiting)
+            self._waiting = []
+
+
+@contextmanager
+def staging() -> Iterator[Staging]:
+    columns = ", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items())
+    execute(f"CREATE TEMPORARY TABLE staged ({columns})")
+    execute("CREATE TEMPORARY TABLE matched (line integer PRIMARY KEY, judgment bigint)")
+    execute("CREATE TEMPORARY TABLE judged (topic text, system text)")
+    try:
+        with _roomy_cache():
+            yield Staging({}, {})
+    finally:
+        if connection.is_usable() and not connection.needs_rollback:
+            for table in ("staged", "matched", "judged"):
+                execute(f"DROP TABLE {table}")
+
+
+@contextmanager
+def _roomy_cache() -> Iterator[None]:
+    """With its indexes in memory, SQLite holds the write lock for much less time."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    [(usual,)] = select("PRAGMA cache_size")
+    execute("PRAGMA cache_size = -64000")
+    try:
+        yield
+    finally:
+        if not connection.needs_rollback:
+            execute(f"PRAGMA cache_size = {usual}")
+
+
+def _write_history(history: Any) -> str:
+    return json.dumps([(value, given_at.isoformat()) for value, given_at in history])
+
+
+def read_history(text: str) -> list[tuple[float, datetime]]:
+    return [(value, datetime.fromisoformat(given_at)) for value, given_at in json.loads(text)]

@@ -1,0 +1,69 @@
+"""The collection that an import is being stored in, with the tally of what changed."""
+
+from collections import Counter
+from functools import cache
+
+from annotations.corpus.models import Collection, Summary, System, Topic
+from annotations.formats.problems import Problems
+from annotations.formats.records import StudyRecord
+from annotations.formats.storing.annotators import Names, add_annotators, is_unknown
+from annotations.formats.storing.studies import StudyNames, open_study
+from annotations.judgments.models import Annotator
+from annotations.studies.models import Study
+
+
+class Target:
+    """Each lookup creates what it does not find."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        problems: Problems,
+        *,
+        replace: bool,
+        study: str,
+        studies: dict[str, StudyRecord],
+        has_pseudonyms: bool,
+    ) -> None:
+        self.collection = collection
+        self.problems = problems
+        self.replace = replace
+        self.added: Counter[str] = Counter()
+        self.unchanged: Counter[str] = Counter()
+        self.replaced: Counter[str] = Counter()
+        self.notes: list[str] = []
+        self.new_studies: set[int] = set()
+        self._described = studies
+        self._study_names = StudyNames(collection.name, study, studies)
+        self._annotator_names = Names(collection)
+        self._has_pseudonyms = has_pseudonyms
+        self.study = cache(self._study)
+        self.topic = cache(self._topic)
+        self.system = cache(self._system)
+        self.summary = cache(self._summary)
+        self.annotator = cache(self._annotator)
+
+    def _study(self, name: str = "") -> Study:
+        return open_study(self, self._study_names.stored(name), self._described.get(name))
+
+    def _topic(self, name: str) -> Topic:
+        topic, created = self.collection.topics.get_or_create(name=name)
+        self.added["topics"] += created
+        return topic
+
+    def _system(self, name: str) -> System:
+        return self.collection.systems.get_or_create(name=name)[0]
+
+    def _summary(self, topic: str, system: str) -> Summary:
+        return self.topic(topic).summaries.get_or_create(system=self.system(system))[0]
+
+    def _annotator(self, name: str) -> Annotator:
+        name = self._annotator_names.stored(name)
+        if is_unknown(name):
+            return self.collection.annotators.get_or_create(name=name, is_unknown=True)[0]
+        if stored := self.collection.annotators.filter(name=name).first():
+            return stored
+        self.added["annotators"] += add_annotators(
+            self.collection, {name: not self._has_pseudonyms}
+        )
+        return self.collection.annotators.get(name=name)

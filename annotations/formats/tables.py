@@ -1,0 +1,195 @@
+"""A table's header and rows, from CSV, XLSX or JSON, as people really save them."""
+
+import csv
+import json
+import re
+import zipfile
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from annotations.formats import jsonfiles, limits
+from annotations.formats.files import InputFile
+from annotations.formats.gathering import ZIP_ERRORS, check_unpacked_size
+from annotations.formats.problems import Problems
+from annotations.formats.spreadsheet import unguard
+from summarizers.errors import InputError
+
+Row = tuple[int, list[str]]
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 30
+
+
+@dataclass
+class Table:
+    name: str
+    header: list[str]
+    header_row: int
+    source: Callable[[], Iterator[Row]]
+    separator: str = ""  # empty where cells have types of their own
+
+    def rows(self) -> Iterator[Row]:
+        """Rows that hold anything, no shorter than the header. Can be called again."""
+        width = len(self.header)
+        for number, cells in self.source():
+            if number > self.header_row and any(map(str.strip, cells)):
+                if len(cells) < width:
+                    cells += [""] * (width - len(cells))
+                if cells[0] != self.header[0] or cells[:width] != self.header:
+                    yield number, cells
+
+
+def key_of(name: str) -> str:
+    """`System ID`, `system_id` and `systemId` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def open_table(file: InputFile, known: Container[str]) -> Table:
+    """The header is the early row with the most `known` names, which are given by `key_of`."""
+    tables = open_tables(file, known, Problems())
+    if not tables:
+        raise InputError("The file is empty.")
+    return tables[0]
+
+
+def open_tables(file: InputFile, known: Container[str], problems: Problems) -> list[Table]:
+    """A workbook has a table on each sheet; an empty file has none."""
+    if file.suffix in (".xlsx", ".xlsm"):
+        tables = _sheets(file, known)
+    elif file.suffix in jsonfiles.SUFFIXES:
+        tables = [_json_table(file, problems)]
+    else:
+        tries = [
+            _find_header(file.name, partial(_csv_rows, file, each), known, each)
+            for each in _SEPARATORS
+        ]
+        tables = [max(tries, key=lambda table: _fitness(table.header, known))]
+    if any(len(table.header) > limits.MAX_COLUMNS for table in tables):
+        raise InputError(f"A table is limited to {limits.MAX_COLUMNS:,} columns.")
+    return [table for table in tables if any(table.header)]
+
+
+def _fitness(cells: Sequence[str], known: Container[str]) -> tuple[int, int]:
+    names = {key_of(cell) for cell in cells if len(cell) < 200} - {""}
+    return (sum(name in known for name in names) if len(names) > 1 else 0), len(names)
+
+
+def _find_header(
+    name: str, source: Callable[[], Iterator[Row]], known: Container[str], separator: str = ""
+) -> Table:
+    early: list[Row] = []
+    try:
+        early.extend(islice((row for row in source() if any(row[1])), _HEADER_WITHIN))
+    except _BrokenQuotes:
+        pass  # under the right separator, reading the rows reports it
+    if not early:
+        return Table(name, [], 0, source, separator)
+    # Cells such as "reference" occur in rows of data too, but never above a full header.
+    widths = [sum(map(bool, cells)) for _, cells in early]
+    first_full = next(place for place, width in enumerate(widths) if width >= max(widths) - 1)
+    number, cells = max(early[: first_full + 2], key=lambda row: _header_fitness(row[1], known))
+    return Table(name, [cell.strip() for cell in cells], number, source, separator)
+
+
+def _header_fitness(cells: Sequence[str], known: Container[str]) -> tuple[bool, int, int]:
+    has_no_numbers = not any(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip()) for cell in cells)
+    recognised, names = _fitness(cells, known)
+    return recognised > 1 or (recognised > 0 and has_no_numbers), recognised, names
+
+
+class _BrokenQuotes(InputError):
+    pass
+
+
+def _csv_rows(file: InputFile, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(limits.MAX_LINE_LENGTH)
+    # Tab-separated files are often written with no quoting, and their texts hold quotes.
+    reader = csv.reader(
+        file.lines(), delimiter=separator, skipinitialspace=True, strict=separator != "\t"
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, start=1):
+            yield number, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+    except csv.Error as error:
+        raise _BrokenQuotes(
+            f"Row {number + 1} has a quotation mark that is not closed at the end of its cell."
+        ) from error
+
+
+def _sheets(file: InputFile, known: Container[str]) -> list[Table]:
+    book = _open_workbook(file)
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return [
+        _find_header(
+            file.name if len(sheets) == 1 else f"{file.name} [{sheet.title}]",
+            partial(_sheet_rows, sheet),
+            known,
+        )
+        for sheet in sheets
+    ]
+
+
+_WORKBOOK_ERRORS = (*ZIP_ERRORS, KeyError, TypeError, IndexError, SyntaxError)
+
+
+def _open_workbook(file: InputFile) -> Any:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(file.path) as archive:
+            check_unpacked_size(file.basename, archive)
+        packed = BytesIO(file.path.read_bytes())
+        return load_workbook(packed, read_only=True, data_only=True)
+    except InputError:
+        raise
+    except _WORKBOOK_ERRORS as error:
+        raise InputError("This is not an XLSX workbook. Save it again as XLSX or CSV.") from error
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # some programs write wrong ones
+    try:
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            yield number, [unescape(cell_text(value)) for value in values]
+    except _WORKBOOK_ERRORS as error:
+        raise InputError("The workbook is damaged. Save it again as XLSX or CSV.") from error
+
+
+def cell_text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
+def _json_table(file: InputFile, problems: Problems) -> Table:
+    names: dict[str, None] = {}
+    for _, record in jsonfiles.json_records(file, problems):
+        names.update((name, None) for name, _ in _flatten(record))
+
+    def source() -> Iterator[Row]:
+        for place, record in jsonfiles.json_records(file, Problems()):
+            flat = dict(_flatten(record))
+            yield place.row or 0, [cell_text(flat.get(name)) for name in names]
+
+    return Table(file.name, list(names), 0, source)
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
