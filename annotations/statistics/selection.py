@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from annotations.corpus.lookup import listing
 from annotations.corpus.models import Collection
-from annotations.judgments.models import Comparison, Criterion, Judgment, Origin, Placing
+from annotations.judgments.models import Comparison, Criterion, Judgment, Origin
 from annotations.statistics.charts import systems_picture
 from annotations.statistics.drawing import Picture
-from annotations.statistics.maths.ratings import Ratings, combine, encode, renumber
+from annotations.statistics.maths.ratings import Ratings, combine, encode, means_by, renumber
 from annotations.statistics.maths.results import (
     Results,
     check_size,
@@ -21,15 +21,14 @@ from annotations.statistics.maths.results import (
     compare_strengths,
 )
 from annotations.statistics.maths.strengths import Duels, duels_in, fit_strengths
+from annotations.statistics.rows import read_rows
+from annotations.statistics.scales import choose_scales, counted
 from annotations.studies.models import Study
-from summarizers.errors import InputError
 
 INTERIM = (
     "A study is still collecting, so this is an interim look. Its p-values hold for one test at a "
     "size fixed beforehand: stopping when they look good finds differences that are not there."
 )
-_KEYS = ["id", "summary", "topic", "system", "annotator", "study", "criterion", "answer"]
-_ROW = np.dtype([*((key, np.int64) for key in _KEYS), ("value", float), ("origin", "U1")])
 
 
 @dataclass(frozen=True)
@@ -98,6 +97,13 @@ class Selection:
         return duels_in(self.ratings.values, renumber(self.rows["answer"]), tied)
 
     @cached_property
+    def scores(self) -> Ratings:
+        """The ratings; for comparisons, the share of the others shown that each summary beat."""
+        if self.is_rated:
+            return self.ratings
+        return replace(self.ratings, values=means_by(self.duels.first, self.duels.won))
+
+    @cached_property
     def units(self) -> np.ndarray:
         """What annotators can agree on: a summary, or its place among those shown with it."""
         if self.is_rated:
@@ -125,7 +131,12 @@ class Selection:
     def picture(self, results: Results) -> Picture:
         return systems_picture(results, axis=self.measure, scale=self.scale)
 
-    def where(self, keep: np.ndarray) -> "Selection":
+    def limited_to(self, key: str, wanted: Iterable[int]) -> "Selection":
+        """Only the rows whose topic, summary or system is among these primary keys."""
+        keep = np.isin(self.rows[key], list(wanted))
+        if not self.is_rated:
+            answer = renumber(self.rows["answer"])
+            keep &= np.bincount(answer, keep)[answer] > 1
         return replace(self, rows=self.rows[keep], ratings=self.ratings.where(keep))
 
 
@@ -142,106 +153,15 @@ def select(
     version: int | None = None,
 ) -> Selection:
     """Ratings if there are any, else comparisons, on the newest scale that has some."""
-    scales, kind, notes = _choose_scale(
+    scales, kind, notes = choose_scales(
         collection, criterion, studies, include_model, kind, version
     )
     model = Judgment if kind == "ratings" else Comparison
     answers = counted(model, studies, include_model).filter(criterion__in=scales)
-    rows = _read_rows(answers, kind)
+    rows, ratings = read_rows(collection, answers)
+    chosen = Selection(collection, criterion, kind, rows, ratings, answers, scales, notes=notes)
     for key, wanted in (("topic", topics), ("summary", summaries), ("system", systems)):
         if wanted is not None:
-            rows = rows[np.isin(rows[key], list(wanted))]
-    if kind == "comparisons":
-        answer = renumber(rows["answer"])
-        rows = rows[np.bincount(answer)[answer] > 1]
-    rows, ratings = _in_name_order(collection, rows)
-    used = collection.studies.filter(pk__in=np.unique(rows["study"]).tolist()).order_by("name")
-    return Selection(collection, criterion, kind, rows, ratings, answers, scales, list(used), notes)
-
-
-def counted(model: Any, studies: Sequence[Study], include_model: bool) -> QuerySet[Any]:
-    answers = model.objects.counted(include_model=include_model)
-    return answers.filter(study__in=studies) if studies else answers
-
-
-def judged_criteria(
-    collection: Collection, studies: Sequence[Study] = (), include_model: bool = False
-) -> list[Any]:
-    """Versions with counted answers, newest first, each marked `ratings` and `comparisons`."""
-    has = {
-        kind: Exists(counted(model, studies, include_model).filter(criterion=OuterRef("pk")))
-        for kind, model in (("ratings", Judgment), ("comparisons", Comparison))
-    }
-    versions: Any = collection.criteria.annotate(**has).order_by("name", "-version")
-    return [each for each in versions if each.ratings or each.comparisons]
-
-
-def _choose_scale(
-    collection: Collection,
-    name: str,
-    studies: Sequence[Study],
-    include_model: bool,
-    kind: str | None,
-    version: int | None,
-) -> tuple[list[Criterion], str, list[str]]:
-    judged = [
-        each for each in judged_criteria(collection, studies, include_model) if each.name == name
-    ]
-    notes = []
-    if kind is None:
-        kind = "ratings" if any(each.ratings for each in judged) or not judged else "comparisons"
-        if kind == "ratings" and any(each.comparisons for each in judged):
-            notes.append("Comparisons are not pooled with ratings. Choose them, or their study.")
-    judged = [each for each in judged if getattr(each, kind)]
-    newest = next((each for each in judged if version in (None, each.version)), None)
-    if newest is None:
-        if version is not None:
-            raise InputError(f"Version {version} of {name} has no {kind} here.")
-        return [], kind, notes
-    if version is not None:
-        return [newest], kind, notes
-    pooled = [each for each in judged if kind != "ratings" or _scale(each) == _scale(newest)]
-    if len(pooled) > 1:
-        numbers = ", ".join(str(each.version) for each in reversed(pooled))
-        notes.append(f"Versions {numbers} of {name} are pooled, though their wording may differ.")
-    notes += [
-        f"Version {each.version} of {name} has another scale ({each.minimum:g} to "
-        f"{each.maximum:g}) or direction, so it is left out. Choose that version, or its study."
-        for each in judged
-        if each not in pooled
-    ]
-    return pooled, kind, notes
-
-
-def _scale(criterion: Criterion) -> tuple[float, float, bool]:
-    return criterion.minimum, criterion.maximum, criterion.higher_is_better
-
-
-def _read_rows(answers: QuerySet[Any], kind: str) -> np.ndarray:
-    source, through, value, answer = answers, "", "value", "pk"
-    if kind == "comparisons":
-        source = Placing.objects.filter(comparison__in=answers)
-        through, value, answer = "comparison__", "rank", "comparison_id"
-    columns = ["pk", "summary_id", "summary__topic_id", "summary__system_id"]
-    columns += [f"{through}{key}_id" for key in ("annotator", "study", "criterion")]
-    found = source.values_list(*columns, answer, value, f"{through}origin")
-    return np.fromiter(found.iterator(chunk_size=10_000), _ROW)
-
-
-def _in_name_order(collection: Collection, rows: np.ndarray) -> tuple[np.ndarray, Ratings]:
-    """Codes follow names and not keys, so the order of an import does not change a report."""
-    systems, system_names = _codes(rows["system"], collection.systems.all())
-    topics, _ = _codes(rows["topic"], collection.topics.all())
-    annotators, _ = _codes(rows["annotator"], collection.annotators.all())
-    order = np.lexsort((rows["id"], annotators, systems, topics))
-    rows = rows[order]
-    values = np.ascontiguousarray(rows["value"])
-    return rows, Ratings(systems[order], topics[order], annotators[order], values, system_names)
-
-
-def _codes(keys: np.ndarray, named: QuerySet[Any]) -> tuple[np.ndarray, list[str]]:
-    present, places = np.unique(keys, return_inverse=True)
-    known = dict(named.values_list("pk", "name"))
-    names = [known[key] for key in present.tolist()]
-    order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.intp)
-    return np.argsort(order)[places], sorted(names)
+            chosen = chosen.limited_to(key, wanted)
+    used = collection.studies.filter(pk__in=np.unique(chosen.rows["study"]).tolist())
+    return replace(chosen, studies=list(used.order_by("name")))

@@ -1,4 +1,16 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from annotations.statistics import api as endpoints
+from annotations.statistics import views
+
+pages: list[URLPattern] = [
+    path("collections/<str:name>/report/", views.report, name="report"),
+    path("collections/<str:name>/report/<str:file>", views.report_file, name="report-file"),
+    path("collections/<str:name>/plan/", views.plan, name="plan"),
+]
+api: list[URLPattern] = [
+    path("collections/<str:name>/report/", endpoints.CriterionReport.as_view()),
+    path("collections/<str:name>/report/overview/", endpoints.Overview.as_view()),
+    path("collections/<str:name>/report/files/<str:file>", endpoints.ReportFile.as_view()),
+    path("collections/<str:name>/plan/", endpoints.StudyPlan.as_view()),
+]

@@ -23,6 +23,10 @@ NO_SHARED_TOPIC = (
     "These systems share no topic, so a difference between them cannot be told from a "
     "difference in their topics' difficulty."
 )
+REVERSED = (
+    "Some plain means are in the opposite order to the tested differences, because systems had "
+    "different annotators or topics. Trust the pairs, which allow for that."
+)
 NOT_LINKED = "No chain of judgments links these systems on equal terms."
 
 
@@ -155,7 +159,10 @@ def assemble(
         )
         for code, groups in zip(order, letter_groups(alike | alike.T), strict=True)
     ]
-    return Results(systems, pairs, _notes(ratings, pairs), higher_is_better)
+    notes = _notes(ratings, pairs)
+    if any(pair.differs and sign * (pair.difference or 0) > 0 for pair in pairs):
+        notes.append(REVERSED)
+    return Results(systems, pairs, notes, higher_is_better)
 
 
 def compare_pairs(ratings: Ratings, fit: Fit, order: np.ndarray, looks: int) -> list[PairResult]:

@@ -14,7 +14,7 @@ from scipy.special import expit
 from annotations.statistics.maths.fits import Fit, invert
 from annotations.statistics.maths.ratings import Ratings, indicator
 
-# Wins granted to each system, spread over its rivals, so that an unbeaten one has a finite strength.
+# Wins granted to each system, spread over its rivals, to keep an unbeaten one finite.
 PRIOR_WINS = 0.5
 
 

@@ -1,0 +1,114 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import SumloopCommand, add_json_option, comma_list
+from annotations.corpus.lookup import find_collection
+from annotations.statistics.scope import KINDS, Scope
+from annotations.statistics.tables import Table
+from summarizers.errors import InputError
+
+if TYPE_CHECKING:
+    from annotations.statistics.report import Report
+
+MOST_PAIRS_SHOWN = 45
+
+
+class Command(SumloopCommand):
+    help = "Say which system is better, how sure that is, and how far annotators agree."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("collection")
+        add("--criterion", default="", help="without it, a table of systems by criteria")
+        add(
+            "--study",
+            type=comma_list,
+            action="extend",
+            default=[],
+            help="all are pooled by default",
+        )
+        add("--systems", type=comma_list, default=[], metavar="A,B", help="compare only these")
+        add("--against", default="", metavar="STUDY", help="another study of the same summaries")
+        add("--include-model", action="store_true", help="count model-made values too")
+        add("--kind", choices=KINDS, help="where a criterion has both")
+        add("--scale-version", type=int, metavar="N", help="only this version of the criterion")
+        add("--looks", type=int, default=1, metavar="N", help="how many times you will test")
+        add("--seed", type=int, default=0)
+        add("--html", type=Path, metavar="FILE", help="write the report to attach to a paper")
+        add("--out", type=Path, metavar="DIR", help="write that, and every picture and table")
+        add_json_option(parser)
+
+    def handle(self, **options: Any) -> None:
+        from annotations.statistics.records import overview_record, report_record
+        from annotations.statistics.report import Report
+
+        scope = Scope(
+            studies=tuple(options["study"]),
+            systems=tuple(options["systems"]),
+            version=options["scale_version"],
+            **{
+                key: options[key]
+                for key in ("criterion", "against", "include_model", "kind", "looks", "seed")
+            },
+        )
+        report = Report(find_collection(options["collection"]), scope)
+        on_one = bool(scope.criterion or scope.against) or len(report.judged) <= 1
+        self.save(report, options["html"], options["out"], on_one)
+        if options["json"]:
+            self.write_json(report_record(report) if on_one else overview_record(report))
+        elif on_one:
+            self.show_criterion(report)
+        else:
+            self.show_overview(report)
+
+    def save(self, report: "Report", html: Path | None, folder: Path | None, on_one: bool) -> None:
+        from annotations.statistics.document import html_report
+        from annotations.statistics.files import DOCUMENT, all_files
+
+        files = {html: html_report(report).encode()} if html else {}
+        if folder:
+            files[folder / DOCUMENT] = html_report(report).encode()
+            files |= {folder / name: content for name, content in all_files(report, on_one)}
+        for path, content in files.items():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+            except OSError as error:
+                raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        for place in filter(None, (html, folder)):
+            self.say(f"Wrote {place}.")
+
+    def show_criterion(self, report: "Report") -> None:
+        from annotations.statistics import report_tables, wording
+
+        if not len(report.chosen):
+            self.show(report.chosen.pooled, *report.notes)
+            return
+        many = len(report.results.pairs) > MOST_PAIRS_SHOWN
+        self.show(
+            f"{report.verdict}\n{report.chosen.pooled}",
+            *report.notes,
+            report_tables.systems(report),
+            f"{wording.differences(report)} {wording.precision(report)}".strip(),
+            "For every pair, use --json or --out." if many else report_tables.pairs(report),
+            report_tables.agreement(report),
+            wording.length(report),
+            report_tables.unsupported(report),
+            wording.against(report),
+            None if many else report_tables.against(report),
+        )
+
+    def show_overview(self, report: "Report") -> None:
+        from annotations.statistics import report_tables
+
+        remarks = [" ".join([each.chosen.pooled, *each.notes]) for each in report.by_criterion]
+        self.show(report_tables.overview(report), "\n".join(remarks))
+
+    def show(self, *parts: Table | str | None) -> None:
+        texts = [
+            f"{part.title}\n{part.text()}\n{part.note}".strip() if isinstance(part, Table) else part
+            for part in parts
+        ]
+        self.stdout.write("\n\n".join(filter(None, texts)))

@@ -1,0 +1,137 @@
+"""Two studies of the same summaries: how they correlate, their shift, and what holds in both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from annotations.statistics.maths.fits import differences, fit_means
+from annotations.statistics.maths.ratings import Ratings, means_by, renumber
+from annotations.statistics.maths.reliability import correlation
+from annotations.statistics.maths.results import Results, defined
+from annotations.statistics.maths.uncertainty import estimate
+from annotations.statistics.selection import Selection
+from summarizers.errors import InputError
+
+OUTCOMES = {
+    "both": "holds in both",
+    "first": "only in the first",
+    "second": "only in the second",
+    "reversed": "reversed",
+    "neither": "in neither",
+}
+
+
+@dataclass(frozen=True)
+class Correlations:
+    pearson: float | None
+    spearman: float | None
+    reason: str | None
+
+    @classmethod
+    def of(cls, first: np.ndarray, second: np.ndarray) -> "Correlations":
+        pearson = correlation(first, second)
+        reason = "It needs three values that vary in both studies." if pearson is None else None
+        return cls(pearson, correlation(rankdata(first), rankdata(second)), reason)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The second study's mean less the first's, over the summaries that both judged."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class SystemInBoth:
+    system: str
+    first: float
+    second: float
+
+
+@dataclass(frozen=True)
+class PairInBoth:
+    a: str
+    b: str
+    first: float | None
+    second: float | None
+    holds: str  # a key of OUTCOMES
+
+
+@dataclass(frozen=True)
+class Against:
+    first: str
+    second: str
+    summaries: int
+    summary_level: Correlations
+    system_level: Correlations
+    shift: Shift
+    systems: list[SystemInBoth]
+    pairs: list[PairInBoth]
+
+
+def compare_studies(first: Selection, second: Selection, looks: int = 1) -> Against:
+    """Each is analysed again on the shared summaries alone."""
+    shared = np.intersect1d(first.rows["summary"], second.rows["summary"])
+    if not len(shared):
+        raise InputError(f"These studies share no summary that was judged on {first.name}.")
+    first, second = (each.limited_to("summary", shared) for each in (first, second))
+    if not np.array_equal(np.unique(first.rows["summary"]), np.unique(second.rows["summary"])):
+        raise InputError(
+            "The summaries that these studies share were not compared with each other."
+        )
+    before, after = first.results(looks), second.results(looks)
+    later = {each.system: each.mean for each in after.systems}
+    systems = [SystemInBoth(each.system, each.mean, later[each.system]) for each in before.systems]
+    # Where the scales point opposite ways, agreement should still read as a positive figure.
+    sign = 1 if first.higher_is_better == second.higher_is_better else -1
+    figures = np.array([(each.first, sign * each.second) for each in systems])
+    return Against(
+        first.pooled,
+        second.pooled,
+        len(shared),
+        Correlations.of(_summary_means(first), sign * _summary_means(second)),
+        Correlations.of(*figures.T),
+        _shift(first, second),
+        systems,
+        _pairs(before, after),
+    )
+
+
+def _summary_means(chosen: Selection) -> np.ndarray:
+    return means_by(chosen.scores.summaries, chosen.scores.values)
+
+
+def _shift(first: Selection, second: Selection) -> Shift:
+    scales = [(each.scale, each.higher_is_better) for each in (first, second)]
+    if first.scale is None or scales[0] != scales[1]:
+        return Shift(reason="A shift needs ratings on the same scale in both studies.")
+    rows = np.concatenate([first.rows, second.rows])
+    summaries = renumber(rows["summary"])
+    side = np.repeat([0, 1], [len(first.rows), len(second.rows)])
+    # Taking out each summary's level keeps unequal numbers of raters from passing for a shift.
+    levels = sum(means_by(summaries[side == at], rows["value"][side == at]) for at in (0, 1)) / 2
+    values = rows["value"] - np.asarray(levels)[summaries]
+    both = Ratings(side, renumber(rows["topic"]), renumber(rows["annotator"]), values, [0, 1])
+    found = estimate(both, fit_means(both), differences(np.array([1]), np.array([0]), 2))
+    value, margin = found.values[0], found.margins[0]
+    if min(each.ratings.annotators.max() for each in (first, second)) < 1 or np.isnan(margin):
+        return Shift(float(value), reason="An interval needs two annotators in each study.")
+    return Shift(float(value), defined(value - margin), defined(value + margin))
+
+
+def _pairs(before: Results, after: Results) -> list[PairInBoth]:
+    later = {(pair.a, pair.b): pair for each in after.pairs for pair in (each, each.reversed())}
+    found = []
+    for pair in before.pairs:
+        other = later[pair.a, pair.b]
+        winners = before.winner(pair), after.winner(other)
+        if None not in winners:
+            holds = "both" if winners[0] == winners[1] else "reversed"
+        else:
+            holds = "first" if pair.differs else "second" if other.differs else "neither"
+        found.append(PairInBoth(pair.a, pair.b, pair.difference, other.difference, holds))
+    return found

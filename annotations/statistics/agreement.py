@@ -1,0 +1,119 @@
+"""Every figure of agreement for a selection, and each annotator's part in it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotations.judgments.models import Judgment, Standing
+from annotations.statistics.maths.alpha import LEVELS, Alpha, Level, alpha, first_of_each
+from annotations.statistics.maths.annotators import consistencies, rating_offsets
+from annotations.statistics.maths.kappa import Cohen, Fleiss, cohen, fleiss
+from annotations.statistics.maths.ratings import means_by
+from annotations.statistics.maths.reliability import SplitHalf, split_half
+from annotations.statistics.maths.results import defined
+from annotations.statistics.selection import Selection
+
+_NOTHING = "Nothing has been judged."
+
+
+@dataclass(frozen=True)
+class Agreement:
+    alphas: dict[Level, Alpha] = field(
+        default_factory=lambda: dict.fromkeys(LEVELS, Alpha(reason=_NOTHING))
+    )
+    cohen: Cohen = field(default_factory=lambda: Cohen(reason=_NOTHING))
+    fleiss: Fleiss = field(default_factory=lambda: Fleiss(reason=_NOTHING))
+    split_half: SplitHalf = field(default_factory=lambda: SplitHalf(reason=_NOTHING))
+
+
+@dataclass(frozen=True)
+class AnnotatorResult:
+    annotator: str
+    n: int
+    mean: float | None
+    severity: float | None  # above 0: gives the same summaries worse values than others do
+    consistency: float | None  # the correlation with the others' mean
+    repeats: int
+    repeat_gap: float | None  # the mean distance between a rating and its hidden repeat
+    reason: str | None
+
+
+def measure_agreement(chosen: Selection, seed: int) -> Agreement:
+    if not len(chosen.rows):
+        return Agreement()
+    units, topics, annotators, values = _comparable(chosen)
+    return Agreement(
+        {level: alpha(units, topics, values, level, seed=seed) for level in LEVELS},
+        cohen(units, annotators, values),
+        fleiss(units, values),
+        split_half(chosen.scores, seed),
+    )
+
+
+def headline_alpha(chosen: Selection) -> tuple[Level, float | None]:
+    """Ordinal for points on a scale and for ranks, and interval for measured scores."""
+    level: Level = "ordinal" if chosen.ratings.whole_numbers else "interval"
+    units, topics, _, values = _comparable(chosen)
+    return level, alpha(units, topics, values, level).value
+
+
+def _comparable(chosen: Selection) -> list[np.ndarray]:
+    ratings, values = chosen.ratings, chosen.ratings.values
+    if not chosen.is_rated:
+        # Places from the duels, so that a tie lies between a win and a loss.
+        values = np.bincount(chosen.duels.first, 1 - 2 * chosen.duels.won)
+        values = values / (np.gcd.reduce((values - values.min()).astype(int)) or 1)
+        values = (values - values.min()).round(9)
+    rows = first_of_each(chosen.units, ratings.annotators)
+    return [each[rows] for each in (chosen.units, ratings.topics, ratings.annotators, values)]
+
+
+def describe_annotators(chosen: Selection, *, pseudonyms: bool) -> list[AnnotatorResult]:
+    """Unknown annotators, who gave one value each, are left out."""
+    if not len(chosen.rows):
+        return []
+    scores, codes = chosen.scores, chosen.ratings.annotators
+    means = means_by(codes, scores.values)
+    counts = np.bincount(codes[np.unique(chosen.rows["answer"], return_index=True)[1]])
+    offsets = rating_offsets(chosen.units, codes, scores.values)
+    severity = 0.0 + offsets * (-1 if chosen.higher_is_better else 1)
+    correlations, shared = consistencies(chosen.units, codes, scores.values)
+    keys = chosen.rows["annotator"][np.unique(codes, return_index=True)[1]].tolist()
+    known = chosen.collection.annotators.filter(is_unknown=False)
+    names = {each.pk: each.public_name if pseudonyms else each.name for each in known}
+    gaps = _repeat_gaps(chosen)
+    found = [
+        AnnotatorResult(
+            names[key],
+            int(counts[code]),
+            float(means[code]) if chosen.is_rated else None,
+            float(severity[code]) if chosen.is_rated and shared[code] else None,
+            defined(correlations[code]),
+            len(gaps.get(key, [])),
+            float(np.mean(gaps[key])) if key in gaps else None,
+            _reason(shared[code], correlations[code]),
+        )
+        for code, key in enumerate(keys)
+        if key in names
+    ]
+    return sorted(found, key=lambda each: (len(each.annotator), each.annotator))
+
+
+def _reason(shared: int, correlation: float) -> str | None:
+    if not shared:
+        return "Nobody else judged the same summaries."
+    return "Too few shared values, or they never vary." if np.isnan(correlation) else None
+
+
+def _repeat_gaps(chosen: Selection) -> dict[int, list[float]]:
+    keys = ["study", "summary", "annotator"]
+    repeats = Judgment.objects.filter(
+        standing=Standing.CONTROL, criterion__in=chosen.criteria, study__in=chosen.studies
+    )
+    again = {tuple(key): value for *key, value in repeats.values_list(*keys, "value")}
+    rows = chosen.rows[np.isin(chosen.rows["summary"], [key[1] for key in again])]
+    gaps: dict[int, list[float]] = {}
+    for *key, value in rows[[*keys, "value"]].tolist() if chosen.is_rated else ():
+        if tuple(key) in again:
+            gaps.setdefault(key[2], []).append(abs(again[tuple(key)] - value))
+    return gaps

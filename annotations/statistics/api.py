@@ -1,0 +1,72 @@
+"""The mathematics is imported inside each view, so that the server starts without SciPy."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.access import collection_for
+from annotations.statistics import serializers
+from annotations.statistics.queries import PlanQuery, ReportQuery, scope_from
+
+if TYPE_CHECKING:
+    from annotations.statistics.report import Report
+
+
+def _report(request: Request, name: str, *, pseudonyms: bool = False) -> "Report":
+    from annotations.statistics.report import Report
+
+    collection = collection_for(request.user, name)
+    scope = scope_from(ReportQuery.read(request.query_params))
+    return Report(collection, scope, pseudonyms=pseudonyms)
+
+
+class CriterionReport(APIView):
+    @extend_schema(parameters=[ReportQuery], responses=serializers.REPORT)
+    def get(self, request: Request, name: str) -> Response:
+        """Which system is better on one criterion, how sure that is, and how people agree."""
+        from annotations.statistics.records import report_record
+
+        return Response(report_record(_report(request, name)))
+
+
+class Overview(APIView):
+    @extend_schema(parameters=[ReportQuery], responses=serializers.OVERVIEW)
+    def get(self, request: Request, name: str) -> Response:
+        """Systems by criteria."""
+        from annotations.statistics.records import overview_record
+
+        return Response(overview_record(_report(request, name)))
+
+
+class ReportFile(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """The file's name sets its type, whatever the client says that it accepts."""
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(parameters=[ReportQuery], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, name: str, file: str) -> HttpResponse:
+        """Download `report.html`, a picture or a table.
+
+        Pictures, as `.svg` or `.pdf`: systems, distributions, pairs, annotators, length, against.
+        Tables, as `.csv`, `.md` or `.tex`: overview, systems, pairs, agreement, annotators,
+        unsupported, against, counts.
+        """
+        from annotations.statistics.files import download_file
+
+        return download_file(_report(request, name, pseudonyms=True), file)
+
+
+class StudyPlan(APIView):
+    @extend_schema(parameters=[PlanQuery], responses=serializers.PLAN)
+    def get(self, request: Request, name: str) -> Response:
+        """How many topics, raters and hours it takes to find a difference, and at what cost."""
+        from annotations.statistics.planning import plan_in
+
+        collection = collection_for(request.user, name)
+        return Response(asdict(plan_in(collection, PlanQuery.read(request.query_params))))

@@ -1,0 +1,105 @@
+"""A report as plain JSON. What is undefined is null, with a reason beside it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from annotations.statistics import facts
+from annotations.statistics.agreement import Agreement, headline_alpha
+from annotations.statistics.maths.ratings import means_by
+from annotations.statistics.report import Report
+
+Record = dict[str, Any]
+
+
+def report_record(report: Report) -> Record:
+    return {
+        **_heading(report),
+        "verdict": report.verdict,
+        "systems": _systems(report),
+        "agreement": _agreement(report.agreement),
+        "pairs": _pairs(report),
+        "annotators": [asdict(each) for each in report.annotators],
+        "length": {key: value for key, value in vars(report.length).items() if key != "pairs"},
+        "unsupported": [asdict(each) for each in report.unsupported],
+        "precision": asdict(report.precision),
+        "counts": asdict(facts.count(report.chosen)),
+        "left_out": facts.left_out(report, [report.criterion]),
+        "seed": report.scope.seed,
+        **({"against": asdict(report.against)} if report.against else {}),
+    }
+
+
+def overview_record(report: Report) -> Record:
+    """Systems by criteria."""
+    criteria = []
+    for each in report.by_criterion:
+        if len(each.chosen.rows):
+            level, value = headline_alpha(each.chosen)
+            figures = {"alpha": value, "alpha_level": level, "systems": _systems(each)}
+            criteria.append({**_heading(each), **figures})
+    return {"criteria": criteria, "unsupported": [asdict(each) for each in report.unsupported]}
+
+
+def _heading(report: Report) -> Record:
+    chosen = report.chosen
+    return {
+        "collection": report.collection.name,
+        "criterion": report.criterion,
+        "measure": "mean" if chosen.is_rated else "strength",
+        "higher_is_better": chosen.higher_is_better,
+        "studies": [study.name for study in chosen.studies],
+        "pooled": chosen.pooled,
+        "model_made": chosen.model_made,
+        "notes": report.notes,
+    }
+
+
+def _systems(report: Report) -> list[Record]:
+    chosen, extras = report.chosen, {}
+    if not chosen.is_rated and len(chosen.rows):
+        ratings = chosen.ratings
+        ranks, wins = (means_by(ratings.systems, each.values) for each in (ratings, chosen.scores))
+        extras = {
+            name: {"mean_rank": float(ranks[code]), "win_share": float(wins[code])}
+            for code, name in enumerate(ratings.system_names)
+        }
+    return [
+        {
+            **vars(each),
+            "words": report.mean_words.get(each.system),
+            "is_reference": report.system_rows[each.system].is_human,
+            **extras.get(each.system, {}),
+        }
+        for each in report.results.systems
+    ]
+
+
+def _pairs(report: Report) -> list[Record]:
+    adjusted = {(pair.a, pair.b): pair for pair in report.length.pairs}
+    records = []
+    for pair in report.results.pairs:
+        equal_length = adjusted.get((pair.a, pair.b))
+        keys = ("difference", "low", "high", "p", "p_adjusted")
+        figures = equal_length and {key: getattr(equal_length, key) for key in keys}
+        records.append({**vars(pair), "length_adjusted": figures})
+    return records
+
+
+def _agreement(found: Agreement) -> Record:
+    return {
+        **{f"alpha_{level}": each.value for level, each in found.alphas.items()},
+        "reason": found.alphas["ordinal"].reason,
+        **{
+            f"alpha_{level}_{end}": getattr(each, end)
+            for level, each in found.alphas.items()
+            for end in ("low", "high")
+        },
+        "cohen_kappa": found.cohen.plain,
+        "cohen_kappa_linear": found.cohen.linear,
+        "cohen_kappa_quadratic": found.cohen.quadratic,
+        "cohen_kappa_reason": found.cohen.reason,
+        "fleiss_kappa": found.fleiss.value,
+        "fleiss_kappa_reason": found.fleiss.reason,
+        "split_half": found.split_half.value,
+        "split_half_reason": found.split_half.reason,
+    }

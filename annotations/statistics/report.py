@@ -1,0 +1,188 @@
+"""A report on a collection's judgments. Each part is worked out when it is first asked for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from annotations.corpus.lookup import find_all_named, find_named, listing
+from annotations.corpus.models import Collection, System
+from annotations.pyramids.staleness import stale_notice
+from annotations.statistics.against import Against, compare_studies
+from annotations.statistics.agreement import (
+    Agreement,
+    AnnotatorResult,
+    describe_annotators,
+    measure_agreement,
+)
+from annotations.statistics.maths.length import LengthEffect, length_effect
+from annotations.statistics.maths.results import Results
+from annotations.statistics.scales import judged_criteria
+from annotations.statistics.scope import Scope
+from annotations.statistics.selection import INTERIM, Selection, select
+from annotations.statistics.summaries import (
+    Unsupported,
+    mean_words,
+    unsupported_shares,
+    word_counts,
+    words_of,
+)
+from annotations.studies.models import Study
+from annotations.studies.progress import progress_of
+from summarizers.errors import InputError
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Half the width of the median pair's interval, now and once the open studies are full."""
+
+    margin: float | None
+    interim: bool
+    done: float | None
+    margin_when_full: float | None
+
+
+class Report:
+    def __init__(self, collection: Collection, scope: Scope, *, pseudonyms: bool = False) -> None:
+        self.collection, self.scope, self.pseudonyms = collection, scope, pseudonyms
+        self.studies = find_all_named(collection.studies.all(), scope.studies, "study")
+        self.systems = find_all_named(collection.systems.all(), scope.systems, "system")
+        if scope.criterion:
+            find_named(collection.criteria.all(), scope.criterion, "criterion")
+        self.other = None
+        if scope.against:
+            self.other = find_named(collection.studies.all(), scope.against, "study")
+            if self.other in self.studies:
+                raise InputError("Choose two different studies to compare.")
+            others = collection.studies.exclude(pk=self.other.pk)
+            self.studies = self.studies or list(others)
+            if not self.studies:
+                raise InputError("Comparing needs two studies, and this collection has one.")
+
+    @cached_property
+    def judged(self) -> list[str]:
+        """The names of the criteria that have answers."""
+        found = judged_criteria(self.collection, self.studies, self.scope.include_model)
+        kind = self.scope.kind
+        return sorted({each.name for each in found if not kind or getattr(each, kind)})
+
+    @cached_property
+    def criterion(self) -> str:
+        if self.scope.criterion or len(self.judged) == 1:
+            return self.scope.criterion or self.judged[0]
+        if not self.judged:
+            raise InputError("Nothing has been judged yet. Import judgments, or run a study.")
+        raise InputError(f"Choose a criterion: {listing(self.judged)}.")
+
+    @property
+    def likeliest_criterion(self) -> str:
+        """What a page opens on: the first that a chosen study asks, or an overall judgment."""
+        asked = [
+            each.name for study in self.studies if study.kind != "imported" for each in study.asked
+        ]
+        wishes = [*asked, "responsiveness", "overall", *self.judged]
+        return next(name for name in wishes if name in self.judged)
+
+    @cached_property
+    def by_criterion(self) -> list["Report"]:
+        return [self if name == self.scope.criterion else self._on(name) for name in self.judged]
+
+    def _on(self, criterion: str) -> "Report":
+        scope = replace(self.scope, criterion=criterion, version=None)
+        report = Report(self.collection, scope, pseudonyms=self.pseudonyms)
+        report.words = self.words
+        return report
+
+    def _select(self, studies: list[Study], kind: str | None, version: int | None) -> Selection:
+        return select(
+            self.collection,
+            self.criterion,
+            studies,
+            systems=[system.pk for system in self.systems] or None,
+            include_model=self.scope.include_model,
+            kind=kind,
+            version=version,
+        )
+
+    @cached_property
+    def chosen(self) -> Selection:
+        return self._select(self.studies, self.scope.kind, self.scope.version)
+
+    @cached_property
+    def results(self) -> Results:
+        return self.chosen.results(self.scope.looks)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return measure_agreement(self.chosen, self.scope.seed)
+
+    @cached_property
+    def annotators(self) -> list[AnnotatorResult]:
+        return describe_annotators(self.chosen, pseudonyms=self.pseudonyms)
+
+    @cached_property
+    def words(self) -> dict[int, int]:
+        return word_counts(self.collection)
+
+    @cached_property
+    def system_rows(self) -> dict[str, System]:
+        return {system.name: system for system in self.collection.systems.all()}
+
+    @cached_property
+    def mean_words(self) -> dict[str, float]:
+        found = mean_words([self.chosen.rows], self.words)
+        return {name: found[row.pk] for name, row in self.system_rows.items() if row.pk in found}
+
+    @cached_property
+    def length(self) -> LengthEffect:
+        """For comparisons, of the share of the others shown that a summary beat."""
+        if not len(self.chosen.rows):
+            return LengthEffect(reason="Nothing has been judged.")
+        order = [each.system for each in self.results.systems]
+        words = words_of(self.chosen.rows, self.words)
+        return length_effect(self.chosen.scores, words, order, self.scope.looks)
+
+    @cached_property
+    def unsupported(self) -> list[Unsupported]:
+        found = unsupported_shares(self.collection, self.studies, self.scope.include_model)
+        return [each for each in found if not self.systems or each.system in self.scope.systems]
+
+    @cached_property
+    def against(self) -> Against | None:
+        if self.other is None:
+            return None
+        return compare_studies(
+            self.chosen, self._select([self.other], None, None), self.scope.looks
+        )
+
+    @cached_property
+    def precision(self) -> Precision:
+        ends = [(pair.low, pair.high) for pair in self.results.pairs]
+        widths = [high - low for low, high in ends if low is not None and high is not None]
+        margin = float(np.median(widths)) / 2 if widths else None
+        if not self.chosen.is_interim:
+            return Precision(margin, False, None, None)
+        progress = progress_of(self.chosen.studies).values()
+        if len(progress) < len(self.chosen.studies) or not all(each.done for each in progress):
+            return Precision(margin, True, None, None)
+        done = sum(each.done for each in progress) / sum(each.wanted for each in progress)
+        return Precision(margin, True, done, margin and margin * done**0.5)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        chosen = self.chosen
+        notes = [*self.results.notes, *chosen.notes]
+        if chosen.is_interim:
+            notes.insert(0, INTERIM)
+        if chosen.model_made:
+            notes.insert(0, f"{chosen.model_made:,} of these values were made by a model.")
+        if self.scope.looks > 1:
+            notes.append(f"Adjusted p-values are multiplied by {self.scope.looks}, for each look.")
+        if self.criterion == "pyramid":
+            notes.append(stale_notice(self.collection, self.studies))
+        return [note for note in notes if note]
+
+    @property
+    def verdict(self) -> str:
+        so_far = "So far: " if self.chosen.is_interim and self.results.pairs else ""
+        return so_far + self.results.verdict

@@ -1,0 +1,158 @@
+"""A report's pictures. Each function gives None where the report has nothing to draw."""
+
+import numpy as np
+
+from annotations.statistics.charts import (
+    Interval,
+    Point,
+    Rows,
+    intervals_picture,
+    scatter_picture,
+)
+from annotations.statistics.drawing import Box, Mark, Picture, Text
+from annotations.statistics.report import Report
+
+MOST_BINS = 11
+MOST_IN_MATRIX = 100
+MOST_POINTS = 300
+
+
+def systems(report: Report) -> Picture | None:
+    return report.chosen.picture(report.results) if report.results.systems else None
+
+
+def distributions(report: Report) -> Picture | None:
+    """A small histogram for each system, all to one scale."""
+    chosen, names = report.chosen, [each.system for each in report.results.systems]
+    if not names:
+        return None
+    ratings = chosen.ratings
+    values = ratings.values if chosen.is_rated else ratings.values + 1
+    bins, labels = _bins(values, chosen.scale, ratings.whole_numbers)
+    counts = np.zeros((len(names), len(labels)), dtype=int)
+    np.add.at(counts, (ratings.systems, bins), 1)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    rows = Rows(names)
+    width, tallest = (0.99 - rows.left) / len(labels), 22 if len(names) <= 12 else 15
+    marks = rows.marks()
+    for row, name in enumerate(names):
+        code = ratings.system_names.index(name)
+        for at, label in enumerate(labels):
+            height = round(max(tallest * shares[code, at] / shares.max(), 1), 1)
+            x, y = rows.left + at * width, rows.y(row) + tallest * 0.65 - height
+            hint = f"{name}, {label}: {counts[code, at]} ({shares[code, at]:.0%})"
+            colour = "first" if counts[code, at] else "axis"
+            marks.append(Box(x, y, width * 0.92, height, hint, colour))
+    marks += [
+        Text(rows.left + (at + 0.46) * width, rows.bottom + 14, label, "middle", "muted", 11)
+        for at, label in enumerate(labels)
+        if len(label) <= 2 or at % 2 == 0
+    ]
+    axis = report.criterion if chosen.is_rated else f"Place in {report.criterion} (1 is best)"
+    marks.append(Text(0.5, rows.bottom + 34, axis, "middle", "muted", 12))
+    return Picture(f"How each system's values are distributed: {axis}", rows.bottom + 46, marks)
+
+
+def _bins(
+    values: np.ndarray, scale: tuple[float, float] | None, whole: bool
+) -> tuple[np.ndarray, list[str]]:
+    low, high = min([values.min(), *(scale or ())]), max([values.max(), *(scale or ())])
+    if (whole and high - low < MOST_BINS) or low == high:
+        points = np.arange(np.floor(low), np.floor(high) + 1)
+        return (values - points[0]).astype(int), [f"{point:g}" for point in points]
+    edges = np.linspace(low, high, MOST_BINS)
+    middles = (edges[1:] + edges[:-1]) / 2
+    return np.digitize(values, edges[1:-1]), [f"{float(f'{each:.2g}'):g}" for each in middles]
+
+
+def pairs(report: Report) -> Picture | None:
+    results = report.results
+    names = [each.system for each in results.systems]
+    if not 2 <= len(names) <= MOST_IN_MATRIX:
+        return None
+    cell = 44 if len(names) <= 6 else 26 if len(names) <= 12 else 14
+    margin = 7 * max(map(len, names)) + 12
+    width, size = max(margin + cell * len(names) + 2, 300), 12 if cell > 14 else 10
+    marks: list[Mark] = []
+    for at, name in enumerate(names):
+        middle = margin + cell * (at + 0.5)
+        marks.append(Text((margin - 6) / width, middle, name, "end", size=size))
+        marks.append(Text(middle / width, margin - 6, name, size=size, upright=True))
+    place = {name: margin + cell * at for at, name in enumerate(names)}
+    for pair in (side for each in results.pairs for side in (each, each.reversed())):
+        x, y, winner = place[pair.b], place[pair.a], results.winner(pair)
+        if pair.p_adjusted is None:
+            marks.append(Text((x + cell / 2) / width, y + cell / 2, "?", "middle", "muted", size))
+            continue
+        colour = "muted" if winner is None else "first" if winner == pair.a else "second"
+        hint = f"{pair.a} − {pair.b}: {pair.difference:+.2f}, adjusted p {pair.p_adjusted:.3f}"
+        opacity = 0.12 if winner is None else 0.35 if cell > 26 else 0.85
+        marks.append(Box(x / width, y, (cell - 1) / width, cell - 1, hint, colour, opacity))
+        if cell > 26:
+            figure = f"{pair.difference:+z.2f}"
+            marks.append(Text((x + cell / 2) / width, y + cell / 2, figure, "middle", size=12))
+    bottom = margin + cell * len(names)
+    key = [
+        ("first", "row is better", 0),
+        ("second", "row is worse", 98),
+        ("muted", "not told apart", 196),
+    ]
+    for colour, label, x in key:
+        opacity = 0.12 if colour == "muted" else 0.35 if cell > 26 else 0.85
+        marks.append(Box((x + 2) / width, bottom + 12, 11 / width, 11, label, colour, opacity))
+        marks.append(Text((x + 17) / width, bottom + 18, label, colour="muted", size=11))
+    return Picture(f"Which pairs differ on {report.criterion}", bottom + 30, marks, width)
+
+
+def annotators(report: Report) -> Picture | None:
+    title = f"Annotators on {report.criterion}"
+    found = report.annotators
+    points = [
+        Point(each.annotator, each.severity, each.consistency)
+        for each in found
+        if each.severity is not None and each.consistency is not None
+    ]
+    if len(points) > 2:
+        axes = {
+            "x_axis": "Severity (harsher to the right)",
+            "y_axis": "Consistency with the others",
+        }
+        return scatter_picture(points, title=title, **axes)
+    rated = report.chosen.is_rated
+    figures = [(each.annotator, each.mean if rated else each.consistency) for each in found]
+    rows = [Interval(name, value) for name, value in figures if value is not None]
+    if not 0 < len(rows) <= MOST_POINTS:
+        return None
+    axis = "Mean value given" if rated else "Consistency with the others"
+    rows.sort(key=lambda row: -row.value)
+    return intervals_picture(rows, title=title, axis=axis, scale=report.chosen.scale)
+
+
+def length(report: Report) -> Picture | None:
+    words = report.mean_words
+    points = [
+        Point(each.system, words[each.system], each.mean)
+        for each in report.results.systems
+        if each.system in words
+    ]
+    if len(points) < 2:
+        return None
+    measure = report.chosen.measure
+    return scatter_picture(
+        points, title=f"{measure} against length", x_axis="Mean words", y_axis=measure
+    )
+
+
+def against(report: Report) -> Picture | None:
+    if report.against is None:
+        return None
+    points = [Point(each.system, each.first, each.second) for each in report.against.systems]
+    other = report.scope.against
+    return scatter_picture(
+        points, title=f"Systems in {other}", x_axis=report.chosen.measure, y_axis=f"In {other}"
+    )
+
+
+PICTURES = {
+    each.__name__: each for each in (systems, distributions, pairs, annotators, length, against)
+}

@@ -1,0 +1,195 @@
+"""A report's tables. Each function gives None where the report has nothing to put in it."""
+
+from annotations.statistics import facts
+from annotations.statistics.against import OUTCOMES
+from annotations.statistics.agreement import headline_alpha
+from annotations.statistics.maths.results import PairResult, SystemResult
+from annotations.statistics.report import Report
+from annotations.statistics.summaries import mean_words
+from annotations.statistics.tables import Cell, PValue, Table
+
+GROUPS = "Systems that share a letter cannot be told apart."
+
+
+def system_label(report: Report, name: str) -> str:
+    return f"{name} (reference)" if report.system_rows[name].is_human else name
+
+
+def systems(report: Report) -> Table:
+    headers = ["System", "Mean" if report.chosen.is_rated else "Strength", "Low", "High", "n"]
+    rows: list[list[Cell]] = [
+        [
+            *(system_label(report, each.system), each.mean, each.low, each.high, each.n),
+            *(each.groups, _whole(report.mean_words.get(each.system))),
+        ]
+        for each in report.results.systems
+    ]
+    note = f"Low and high bound a 95% interval. {GROUPS}"
+    return Table(report.chosen.measure, [*headers, "Groups", "Words"], rows, note)
+
+
+def overview(report: Report) -> Table | None:
+    parts = [each for each in report.by_criterion if len(each.chosen.rows)]
+    if not parts:
+        return None
+    leading = [report] if report in parts else []
+    names = dict.fromkeys(row.system for part in leading + parts for row in part.results.systems)
+    found = [{row.system: row for row in part.results.systems} for part in parts]
+    words = mean_words([part.chosen.rows for part in parts], report.words)
+    shares = {each.system: f"{each.share:.1%}" for each in report.unsupported}
+    rows: list[list[Cell]] = [
+        [
+            system_label(report, name),
+            *(_figure(column.get(name)) for column in found),
+            _whole(words.get(report.system_rows[name].pk)),
+            *([shares.get(name)] if shares else []),
+        ]
+        for name in names
+    ]
+    alphas = [headline_alpha(part.chosen) for part in parts]
+    last = [None if value is None else f"{value:.2f} ({level})" for level, value in alphas]
+    rows.append(["Krippendorff's α", *last, *[None] * (1 + bool(shares))])
+    headers = ["System", *map(_column, parts), "Words", *(["Unsupported"] if shares else [])]
+    note = f"Each cell holds the mean, its 95% interval, its groups and n. {GROUPS}"
+    return Table("Systems by criteria", headers, rows, note)
+
+
+def _column(report: Report) -> str:
+    chosen = report.chosen
+    marks = {
+        "strength": not chosen.is_rated,
+        "lower is better": not chosen.higher_is_better,
+        "with model-made values": chosen.model_made,
+    }
+    said = ", ".join(mark for mark, holds in marks.items() if holds)
+    return f"{report.criterion} ({said})" if said else report.criterion
+
+
+def _figure(row: SystemResult | None) -> str | None:
+    if row is None:
+        return None
+    interval = "" if row.low is None else f" [{row.low:z.2f}, {row.high:z.2f}]"
+    return f"{row.mean:z.2f}{interval} {row.groups}, n={row.n}"
+
+
+def _whole(value: float | None) -> int | None:
+    return None if value is None else round(value)
+
+
+def _p(value: float | None) -> PValue | None:
+    return None if value is None else PValue(value)
+
+
+def pairs(report: Report) -> Table | None:
+    if not report.results.pairs:
+        return None
+    adjusted = {(pair.a, pair.b): pair for pair in report.length.pairs}
+
+    def at_equal_length(pair: PairResult) -> list[Cell]:
+        other = adjusted.get((pair.a, pair.b))
+        return [other.difference, _p(other.p_adjusted)] if other else [None, None]
+
+    rows: list[list[Cell]] = [
+        [
+            *(
+                pair.a,
+                pair.b,
+                pair.difference,
+                pair.low,
+                pair.high,
+                _p(pair.p),
+                _p(pair.p_adjusted),
+            ),
+            *(at_equal_length(pair) if adjusted else []),
+        ]
+        for pair in report.results.pairs
+    ]
+    headers = ["A", "B", "A − B", "Low", "High", "p", "Adjusted p"]
+    note = "Differences allow for annotators and topics. Adjusted p is Holm's, over all pairs."
+    if adjusted:
+        unit = "" if report.chosen.is_rated else ", in share won"
+        headers += [f"At equal length{unit}", "Its adjusted p"]
+    return Table(f"Pairs of systems on {report.criterion}", headers, rows, note)
+
+
+def agreement(report: Report) -> Table:
+    found = report.agreement
+    cohen, fleiss, halves = found.cohen, found.fleiss, found.split_half
+    plain = {
+        "Cohen's κ": cohen.plain,
+        "Cohen's κ, linear weights": cohen.linear,
+        "Cohen's κ, quadratic weights": cohen.quadratic,
+        "Fleiss' κ": fleiss.value,
+        "Split-half reliability": halves.value,
+    }
+    rows: list[list[Cell]] = [
+        [f"Krippendorff's α, {level}", each.value, each.low, each.high]
+        for level, each in found.alphas.items()
+    ]
+    rows += [[name, value, None, None] for name, value in plain.items()]
+    notes = [
+        found.alphas["ordinal"].reason,
+        cohen.reason or f"Pairs of annotators behind Cohen's κ: {cohen.pairs}.",
+        fleiss.reason
+        or f"Fleiss' κ is over the {fleiss.units:,} items with {fleiss.raters} raters.",
+        halves.reason and f"Split-half reliability is undefined. {halves.reason}",
+    ]
+    note = " ".join(dict.fromkeys(filter(None, notes)))
+    return Table(
+        f"Agreement on {report.criterion}", ["Measure", "Value", "Low", "High"], rows, note
+    )
+
+
+def annotators(report: Report) -> Table | None:
+    if not report.annotators:
+        return None
+    repeats = any(each.repeats for each in report.annotators)
+    rows: list[list[Cell]] = [
+        [each.annotator, each.n, each.mean, each.severity, each.consistency]
+        + [each.repeat_gap] * repeats
+        for each in report.annotators
+    ]
+    headers = ["Annotator", "n", "Mean", "Severity", "Consistency"] + ["Gap on repeats"] * repeats
+    note = (
+        "Severity is how much worse an annotator rates the same summaries than others do. "
+        "Consistency is the correlation with the others' mean. Both need shared summaries."
+    )
+    return Table(f"Annotators on {report.criterion}", headers, rows, note)
+
+
+def unsupported(report: Report) -> Table | None:
+    rows: list[list[Cell]] = [
+        [each.system, each.share, each.low, each.high, each.n] for each in report.unsupported
+    ]
+    headers = ["System", "Share", "Low", "High", "Verdicts"]
+    note = "The share of verdicts on single sentences that said the sources do not support it."
+    return Table("Unsupported sentences", headers, rows, note) if rows else None
+
+
+def against(report: Report) -> Table | None:
+    if report.against is None:
+        return None
+    rows: list[list[Cell]] = [
+        [each.a, each.b, each.first, each.second, OUTCOMES[each.holds]]
+        for each in report.against.pairs
+    ]
+    headers = ["A", "B", "A − B, first", f"A − B, {report.scope.against}", "The difference"]
+    note = "Both are tested on the shared summaries alone. Failing a test is not a refutation."
+    return Table(f"Against {report.scope.against}", headers, rows, note)
+
+
+def counts(report: Report) -> Table:
+    rows: list[list[Cell]] = []
+    for part in report.by_criterion:
+        found = facts.count(part.chosen)
+        raters = " to ".join(map(str, sorted({found.fewest_raters, found.most_raters})))
+        sizes = [found.judgments, found.topics, found.systems, found.annotators]
+        rows.append([part.criterion, *sizes, found.by_unknown_annotators, raters, found.design])
+    headers = ["Criterion", "Judgments", "Topics", "Systems", "Annotators"]
+    return Table("Counts", [*headers, "By unknown annotators", "For a summary", "Design"], rows)
+
+
+TABLES = {
+    each.__name__: each
+    for each in (overview, systems, pairs, agreement, annotators, unsupported, against, counts)
+}

@@ -1,0 +1,69 @@
+"""Which versions of a criterion have answers, and which of them may be pooled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotations.corpus.models import Collection
+from annotations.judgments.models import Comparison, Criterion, Judgment
+from annotations.studies.models import Study
+from summarizers.errors import InputError
+
+
+def counted(model: Any, studies: Sequence[Study], include_model: bool) -> QuerySet[Any]:
+    answers = model.objects.counted(include_model=include_model)
+    return answers.filter(study__in=studies) if studies else answers
+
+
+def judged_criteria(
+    collection: Collection, studies: Sequence[Study] = (), include_model: bool = False
+) -> list[Any]:
+    """Versions with counted answers, newest first, each marked `ratings` and `comparisons`."""
+    has = {
+        kind: Exists(counted(model, studies, include_model).filter(criterion=OuterRef("pk")))
+        for kind, model in (("ratings", Judgment), ("comparisons", Comparison))
+    }
+    versions: Any = collection.criteria.annotate(**has).order_by("name", "-version")
+    return [each for each in versions if each.ratings or each.comparisons]
+
+
+def choose_scales(
+    collection: Collection,
+    name: str,
+    studies: Sequence[Study],
+    include_model: bool,
+    kind: str | None,
+    version: int | None,
+) -> tuple[list[Criterion], str, list[str]]:
+    judged = [
+        each for each in judged_criteria(collection, studies, include_model) if each.name == name
+    ]
+    notes = []
+    if kind is None:
+        kind = "ratings" if any(each.ratings for each in judged) or not judged else "comparisons"
+        if kind == "ratings" and any(each.comparisons for each in judged):
+            notes.append("Comparisons are not pooled with ratings. Choose them, or their study.")
+    judged = [each for each in judged if getattr(each, kind)]
+    newest = next((each for each in judged if version in (None, each.version)), None)
+    if newest is None:
+        if version is not None:
+            raise InputError(f"Version {version} of {name} has no {kind} here.")
+        return [], kind, notes
+    if version is not None:
+        return [newest], kind, notes
+    pooled = [each for each in judged if kind != "ratings" or _scale(each) == _scale(newest)]
+    if len(pooled) > 1:
+        numbers = ", ".join(str(each.version) for each in reversed(pooled))
+        notes.append(f"Versions {numbers} of {name} are pooled, though their wording may differ.")
+    notes += [
+        f"Version {each.version} of {name} has another scale ({each.minimum:g} to "
+        f"{each.maximum:g}) or direction, so it is left out. Choose that version, or its study."
+        for each in judged
+        if each not in pooled
+    ]
+    return pooled, kind, notes
+
+
+def _scale(criterion: Criterion) -> tuple[float, float, bool]:
+    return criterion.minimum, criterion.maximum, criterion.higher_is_better

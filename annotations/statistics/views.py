@@ -1,0 +1,83 @@
+"""The mathematics is imported inside each view, so that the server starts without SciPy."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotations.access import collection_for
+from annotations.corpus.models import Collection
+from annotations.statistics.queries import PlanQuery, ReportQuery, scope_from
+from annotations.statistics.scales import judged_criteria
+from summarizers.errors import InputError
+
+
+def _choices(collection: Collection) -> dict[str, Any]:
+    versions = judged_criteria(collection, include_model=True)
+    names = list(dict.fromkeys(each.name for each in versions))
+    return {
+        "collection": collection,
+        "criteria": names,
+        "systems": list(collection.systems.order_by("name").values_list("name", flat=True)),
+        "has_versions": len(versions) > len(names),
+        "has_comparisons": any(each.comparisons for each in versions),
+        "studies": list(collection.studies.order_by("name").values_list("name", flat=True)),
+    }
+
+
+@require_safe
+def report(request: HttpRequest, name: str) -> HttpResponse:
+    from annotations.statistics.page import page_context
+    from annotations.statistics.report import Report
+
+    collection = collection_for(request.user, name)
+    context = _choices(collection)
+    try:
+        scope = context["scope"] = scope_from(ReportQuery.read(request.GET))
+        found = Report(collection, scope)
+        if found.judged and not scope.criterion:
+            scope = context["scope"] = replace(scope, criterion=found.likeliest_criterion)
+            found = Report(collection, scope)
+        if scope.criterion and len(found.chosen):
+            context |= page_context(found)
+    except InputError as error:
+        context["error"] = str(error)
+    query = request.GET.copy()
+    if "report" in context:
+        query["criterion"] = scope.criterion
+    context["query"] = query.urlencode()
+    status = 400 if "error" in context else 200
+    return render(request, "annotations/statistics/report.html", context, status=status)
+
+
+@require_safe
+def report_file(request: HttpRequest, name: str, file: str) -> HttpResponse:
+    from annotations.statistics.files import download_file
+    from annotations.statistics.report import Report
+
+    collection = collection_for(request.user, name)
+    try:
+        scope = scope_from(ReportQuery.read(request.GET))
+        return download_file(Report(collection, scope, pseudonyms=True), file)
+    except InputError as error:
+        return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")
+
+
+@require_safe
+def plan(request: HttpRequest, name: str) -> HttpResponse:
+    from annotations.statistics.planning import plan_in
+
+    collection = collection_for(request.user, name)
+    context = _choices(collection)
+    query = request.GET.copy()
+    query.setdefault("difference", "0.5")
+    try:
+        context["plan"] = plan_in(collection, PlanQuery.read(query))
+    except InputError as error:
+        context["error"] = str(error)
+    status = 400 if "error" in context else 200
+    return render(
+        request, "annotations/statistics/plan.html", {**context, "given": query}, status=status
+    )
