@@ -73,7 +73,7 @@ def _design(report: Report, studies: list[Study]) -> Iterator[Block]:
 def _question(criterion: Criterion) -> Iterator[Block]:
     yield Heading(f"{criterion.name}, version {criterion.version}", 3)
     yield Quotation(criterion.question) if criterion.question else "The wording is not recorded."
-    if getattr(criterion, "ratings", False):
+    if getattr(criterion, "has_ratings", False):
         source = "The scale runs" if criterion.declared else "The values seen run"
         better = "Higher" if criterion.higher_is_better else "Lower"
         yield f"{source} from {criterion.minimum:g} to {criterion.maximum:g}. {better} is better."

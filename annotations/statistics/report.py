@@ -64,7 +64,7 @@ class Report:
         """The names of the criteria that have answers."""
         found = judged_criteria(self.collection, self.studies, self.scope.include_model)
         kind = self.scope.kind
-        return sorted({each.name for each in found if not kind or getattr(each, kind)})
+        return sorted({each.name for each in found if not kind or getattr(each, f"has_{kind}")})
 
     @cached_property
     def criterion(self) -> str:

@@ -19,13 +19,15 @@ def counted(model: Any, studies: Sequence[Study], include_model: bool) -> QueryS
 def judged_criteria(
     collection: Collection, studies: Sequence[Study] = (), include_model: bool = False
 ) -> list[Any]:
-    """Versions with counted answers, newest first, each marked `ratings` and `comparisons`."""
+    """Versions with counted answers, newest first, with `has_ratings` and `has_comparisons`."""
     has = {
-        kind: Exists(counted(model, studies, include_model).filter(criterion=OuterRef("pk")))
+        f"has_{kind}": Exists(
+            counted(model, studies, include_model).filter(criterion=OuterRef("pk"))
+        )
         for kind, model in (("ratings", Judgment), ("comparisons", Comparison))
     }
     versions: Any = collection.criteria.annotate(**has).order_by("name", "-version")
-    return [each for each in versions if each.ratings or each.comparisons]
+    return [each for each in versions if each.has_ratings or each.has_comparisons]
 
 
 def choose_scales(
@@ -41,10 +43,12 @@ def choose_scales(
     ]
     notes = []
     if kind is None:
-        kind = "ratings" if any(each.ratings for each in judged) or not judged else "comparisons"
-        if kind == "ratings" and any(each.comparisons for each in judged):
+        kind = (
+            "ratings" if any(each.has_ratings for each in judged) or not judged else "comparisons"
+        )
+        if kind == "ratings" and any(each.has_comparisons for each in judged):
             notes.append("Comparisons are not pooled with ratings. Choose them, or their study.")
-    judged = [each for each in judged if getattr(each, kind)]
+    judged = [each for each in judged if getattr(each, f"has_{kind}")]
     newest = next((each for each in judged if version in (None, each.version)), None)
     if newest is None:
         if version is not None:

@@ -22,13 +22,13 @@ class PValue(float):
     """Shown to three places, and kept whole in CSV."""
 
 
-def shown(cell: Cell) -> str:
+def shown(cell: Cell, decimals: int) -> str:
     if cell is None:
         return "–"
     if isinstance(cell, PValue):
         return "<0.001" if cell < 0.001 else f"{cell:.3f}"
     if isinstance(cell, float):
-        return f"{cell:z.{3 if abs(cell) < 10 else 1}f}"
+        return f"{cell:z.{decimals if abs(cell) < 10 else 1}f}"
     return " ".join(str(cell).split())
 
 
@@ -47,6 +47,12 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    decimals: int = 3
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """The headers and then the rows, as they are shown."""
+        return [[shown(cell, self.decimals) for cell in row] for row in [self.headers, *self.rows]]
 
     @property
     def numeric(self) -> list[bool]:
@@ -55,19 +61,15 @@ class Table:
 
     @property
     def marked_rows(self) -> list[list[tuple[str, bool]]]:
-        """The headers and then the rows, as each cell's text and whether it is a number."""
+        """Each cell's text, and whether it is a number."""
         numeric = self.numeric
-        return [
-            list(zip(map(shown, row), numeric, strict=True)) for row in [self.headers, *self.rows]
-        ]
+        return [list(zip(row, numeric, strict=True)) for row in self.texts]
 
     def text(self) -> str:
-        return self._laid_out(
-            [list(map(shown, row)) for row in [self.headers, *self.rows]], "simple"
-        )
+        return self._laid_out(self.texts, "simple")
 
     def markdown(self) -> str:
-        rows = [[markdown_text(shown(cell)) for cell in row] for row in [self.headers, *self.rows]]
+        rows = [list(map(markdown_text, row)) for row in self.texts]
         return self._laid_out(rows, "pipe") + (
             f"\n\n{markdown_text(self.note)}" if self.note else ""
         )
@@ -82,7 +84,7 @@ class Table:
         return file.getvalue()
 
     def latex(self) -> str:
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in [self.headers, *self.rows])
+        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in self.texts)
         sides = "".join("r" if numeric else "l" for numeric in self.numeric)
         caption = _latex(f"{self.title}. {self.note}")
         lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering"]
@@ -97,5 +99,5 @@ def _inert(cell: Cell) -> Cell:
     return f"'{cell}" if runs else cell
 
 
-def _latex(cell: Cell) -> str:
-    return shown(cell).translate(str.maketrans(_LATEX))  # type: ignore[arg-type]
+def _latex(text: str) -> str:
+    return " ".join(text.split()).translate({ord(sign): code for sign, code in _LATEX.items()})

@@ -22,7 +22,7 @@ def _choices(collection: Collection) -> dict[str, Any]:
         "criteria": names,
         "systems": list(collection.systems.order_by("name").values_list("name", flat=True)),
         "has_versions": len(versions) > len(names),
-        "has_comparisons": any(each.comparisons for each in versions),
+        "has_comparisons": any(each.has_comparisons for each in versions),
         "studies": list(collection.studies.order_by("name").values_list("name", flat=True)),
     }
 
