@@ -1,3 +1,4 @@
+from learning.comparing import urls as comparing
 from learning.rounds import urls as rounds
 from learning.scoring import urls as scoring
 from learning.summarizing import urls as summarizing
@@ -5,7 +6,7 @@ from learning.supmmd import urls as supmmd
 from learning.theta import urls as theta
 from learning.trained import urls as trained
 
-_SUBJECTS = (rounds, trained, summarizing, scoring, theta, supmmd)
+_SUBJECTS = (rounds, trained, comparing, summarizing, scoring, theta, supmmd)
 
 pages = [route for subject in _SUBJECTS for route in subject.pages]
 api = [route for subject in _SUBJECTS for route in subject.api]

@@ -4,7 +4,8 @@ from django.db import transaction
 
 from annotations.accounts import audit
 from annotations.corpus.models import Collection
-from annotations.judgments.models import Comparison, Judgment, Remark
+from annotations.judgments.models import Adjudication, Comparison, Judgment, Remark
+from jobs.launching import delete_jobs
 from summarizers.errors import InputError
 
 
@@ -16,7 +17,8 @@ def delete_collection(collection: Collection, *, confirm: str, user: Any = None)
     subject = f"collection {collection.name}"
     audit.record("delete", collection, user=user, subject=subject, judgments=judgments.count())
     # Answers protect all that they refer to, so they must be removed on purpose, and first.
-    for answers in (Judgment, Comparison, Remark):
+    for answers in (Adjudication, Judgment, Comparison, Remark):
         answers.objects.filter(study__collection=collection).delete()
     collection.studies.all().delete()
+    delete_jobs(collection.pk)
     collection.delete()

@@ -121,7 +121,9 @@ class Summary(models.Model):
 
     @property
     def word_count(self) -> int:
-        return len((self.text or "").split())
+        from summarizers.text import count_words
+
+        return count_words(self.text or "")
 
 
 def text_key(text: str) -> str:

@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -12,6 +13,68 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Assignment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.UUIDField(default=uuid.uuid4, unique=True)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("work", "Work"),
+                            ("practice", "Practice"),
+                            ("qualification", "Qualification"),
+                            ("check", "Check"),
+                            ("repeat", "Repeat"),
+                        ],
+                        default="work",
+                        max_length=15,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("open", "Open"), ("done", "Done"), ("skipped", "Skipped")],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "standing",
+                    models.CharField(
+                        choices=[
+                            ("counted", "Counted"),
+                            ("surplus", "Surplus"),
+                            ("excluded", "Excluded"),
+                            ("control", "Control"),
+                        ],
+                        default="counted",
+                        max_length=10,
+                    ),
+                ),
+                ("items", models.JSONField(default=list)),
+                ("answers", models.JSONField(default=dict)),
+                ("skip_reason", models.TextField(blank=True)),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                ("seconds", models.FloatField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AttemptCount",
+            fields=[
+                ("key", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Collection",
             fields=[
@@ -43,6 +106,36 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "summaries",
+            },
+        ),
+        migrations.CreateModel(
+            name="AuditEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("action", models.CharField(max_length=40)),
+                ("collection_name", models.CharField(blank=True, max_length=100)),
+                ("actor", models.CharField(blank=True, max_length=150)),
+                ("subject", models.TextField(blank=True)),
+                ("details", models.JSONField(blank=True, default=dict)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="audit_events",
+                        to="annotations.collection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -145,6 +238,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "assignment",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.assignment",
+                    ),
+                ),
+                (
                     "criterion",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -153,6 +257,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="EarlierValue",
@@ -212,6 +319,169 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Participant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("token_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                ("recruited", models.BooleanField(default=False)),
+                ("session_id", models.CharField(blank=True, max_length=200)),
+                ("consented_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("finished", "Finished"),
+                            ("screened_out", "Screened Out"),
+                            ("no_consent", "No Consent"),
+                            ("full", "Full"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("excluded_at", models.DateTimeField(blank=True, null=True)),
+                ("exclusion_reason", models.TextField(blank=True)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="participations",
+                        to="annotations.annotator",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="participant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="assignments",
+                to="annotations.participant",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Pyramid",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("shared", "Shared"),
+                            ("independent", "Independent"),
+                            ("list", "List"),
+                        ],
+                        default="shared",
+                        max_length=20,
+                    ),
+                ),
+                ("record", models.JSONField()),
+                ("weights_key", models.CharField(max_length=64)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("last_uid", models.PositiveBigIntegerField(default=0)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "builder",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pyramids",
+                        to="annotations.annotator",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PyramidEdit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                ("action", models.CharField(max_length=20)),
+                ("author", models.CharField(max_length=200)),
+                ("tab", models.CharField(blank=True, max_length=64)),
+                ("key", models.CharField(blank=True, max_length=64)),
+                ("before", models.JSONField()),
+                ("after", models.JSONField()),
+                ("reverted", models.BooleanField(default=False)),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "pyramid",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="edits",
+                        to="annotations.pyramid",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PyramidVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("record", models.JSONField()),
+                ("digest", models.CharField(max_length=64)),
+                ("weights_key", models.CharField(max_length=64)),
+                ("source", models.CharField(blank=True, max_length=10)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "pyramid",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="annotations.pyramid",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SourceLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.CharField(blank=True, max_length=200)),
+                ("document", models.CharField(blank=True, max_length=200)),
+                ("sentence", models.TextField()),
+                ("key", models.CharField(max_length=64)),
+                ("scus", models.JSONField(blank=True, default=list)),
+                (
+                    "pyramid",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="annotations.pyramid",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -253,7 +523,10 @@ class Migration(migrations.Migration):
                 ("raters", models.PositiveIntegerField(default=1)),
                 ("seed", models.BigIntegerField(default=0)),
                 ("options", models.JSONField(blank=True, default=dict)),
+                ("open_link_hash", models.CharField(blank=True, max_length=64)),
+                ("codes", models.JSONField(blank=True, default=dict)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("filled_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "collection",
                     models.ForeignKey(
@@ -266,39 +539,29 @@ class Migration(migrations.Migration):
                     "criteria",
                     models.ManyToManyField(related_name="studies", to="annotations.criterion"),
                 ),
+                (
+                    "sequel",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.study",
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "studies",
             },
         ),
-        migrations.CreateModel(
-            name="Participant",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("excluded_at", models.DateTimeField(blank=True, null=True)),
-                ("exclusion_reason", models.TextField(blank=True)),
-                (
-                    "annotator",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="participations",
-                        to="annotations.annotator",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="participants",
-                        to="annotations.study",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="participant",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="participants",
+                to="annotations.study",
+            ),
         ),
         migrations.AddField(
             model_name="judgment",
@@ -361,12 +624,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("shown", models.CharField(max_length=64)),
+                ("history", models.JSONField(blank=True, default=list)),
                 (
                     "annotator",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="%(class)ss",
                         to="annotations.annotator",
+                    ),
+                ),
+                (
+                    "assignment",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.assignment",
                     ),
                 ),
                 (
@@ -386,6 +661,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="study",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="assignments",
+                to="annotations.study",
+            ),
         ),
         migrations.CreateModel(
             name="Remark",
@@ -448,6 +736,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "assignment",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.assignment",
+                    ),
+                ),
+                (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -464,6 +763,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Placing",
@@ -494,6 +796,84 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="PeerAnnotation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("repeat", models.PositiveIntegerField(default=0)),
+                ("is_lite", models.BooleanField(default=False)),
+                ("match_records", models.JSONField(blank=True, default=list)),
+                ("answer_records", models.JSONField(blank=True, default=dict)),
+                ("own_text", models.TextField(blank=True)),
+                ("comments", models.JSONField(blank=True, default=dict)),
+                ("unchecked", models.JSONField(blank=True, default=list)),
+                ("history", models.JSONField(blank=True, default=list)),
+                ("is_adjudication", models.BooleanField(default=False)),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("collected", "Collected"),
+                            ("imported", "Imported"),
+                            ("model", "Model"),
+                        ],
+                        default="collected",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "standing",
+                    models.CharField(
+                        choices=[
+                            ("counted", "Counted"),
+                            ("surplus", "Surplus"),
+                            ("excluded", "Excluded"),
+                            ("control", "Control"),
+                        ],
+                        default="counted",
+                        max_length=10,
+                    ),
+                ),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="peer_annotations",
+                        to="annotations.annotator",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="annotations",
+                        to="annotations.pyramidversion",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="peer_annotations",
+                        to="annotations.study",
+                    ),
+                ),
+                (
+                    "summary",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="peer_annotations",
+                        to="annotations.summary",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="judgment",
             name="summary",
@@ -502,6 +882,45 @@ class Migration(migrations.Migration):
                 related_name="judgments",
                 to="annotations.summary",
             ),
+        ),
+        migrations.CreateModel(
+            name="Adjudication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("shown", models.CharField(blank=True, max_length=64)),
+                ("value", models.FloatField(blank=True, null=True)),
+                ("note", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "criterion",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="adjudications",
+                        to="annotations.criterion",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="adjudications",
+                        to="annotations.study",
+                    ),
+                ),
+                (
+                    "summary",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="adjudications",
+                        to="annotations.summary",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="System",
@@ -539,6 +958,74 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(related_name="studies", to="annotations.system"),
         ),
         migrations.CreateModel(
+            name="Task",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("summaries", models.JSONField(default=list)),
+                ("data", models.JSONField(blank=True, default=dict)),
+                (
+                    "stage",
+                    models.PositiveSmallIntegerField(
+                        choices=[(0, "Opening"), (1, "Following")], default=0
+                    ),
+                ),
+                ("places", models.PositiveIntegerField()),
+                ("handed_out", models.PositiveIntegerField(default=0)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tasks",
+                        to="annotations.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="task",
+            field=models.ForeignKey(
+                blank=True,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="assignments",
+                to="annotations.task",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("secret_hash", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("last_used_on", models.DateField(blank=True, null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Topic",
             fields=[
                 (
@@ -564,6 +1051,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="task",
+            name="topic",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="tasks",
+                to="annotations.topic",
+            ),
+        ),
+        migrations.AddField(
             model_name="summary",
             name="topic",
             field=models.ForeignKey(
@@ -576,6 +1072,51 @@ class Migration(migrations.Migration):
             model_name="study",
             name="topics",
             field=models.ManyToManyField(related_name="studies", to="annotations.topic"),
+        ),
+        migrations.AddField(
+            model_name="pyramid",
+            name="topic",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="pyramids",
+                to="annotations.topic",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Pin",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sample", models.JSONField(blank=True, default=list)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="annotations.pyramidversion",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="annotations.study",
+                    ),
+                ),
+                (
+                    "topic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="annotations.topic",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Document",
@@ -613,6 +1154,15 @@ class Migration(migrations.Migration):
                 to="annotations.topic",
             ),
         ),
+        migrations.AddField(
+            model_name="assignment",
+            name="topic",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="annotations.topic",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="annotator",
             constraint=models.UniqueConstraint(
@@ -636,9 +1186,31 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("collection", "user"), name="one_role"),
         ),
         migrations.AddConstraint(
+            model_name="pyramidedit",
+            constraint=models.UniqueConstraint(fields=("pyramid", "revision"), name="unique_edit"),
+        ),
+        migrations.AddConstraint(
+            model_name="pyramidversion",
+            constraint=models.UniqueConstraint(fields=("pyramid", "number"), name="unique_version"),
+        ),
+        migrations.AddConstraint(
+            model_name="sourcelink",
+            constraint=models.UniqueConstraint(
+                fields=("pyramid", "source", "key"), name="unique_link"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="participant",
             constraint=models.UniqueConstraint(
                 fields=("study", "annotator"), name="unique_participant"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="remark",
+            index=models.Index(
+                condition=models.Q(("assignment__isnull", False)),
+                fields=["assignment"],
+                name="remark_by_page",
             ),
         ),
         migrations.AddConstraint(
@@ -654,10 +1226,41 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="peerannotation",
+            constraint=models.UniqueConstraint(
+                fields=("study", "summary", "annotator", "repeat", "is_lite"),
+                name="unique_peer_annotation",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="judgment",
+            index=models.Index(
+                condition=models.Q(("assignment__isnull", False)),
+                fields=["assignment"],
+                name="judgment_by_page",
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="judgment",
             constraint=models.UniqueConstraint(
                 fields=("study", "summary", "annotator", "criterion", "repeat"),
                 name="unique_judgment",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="adjudication",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("shown", "")),
+                fields=("study", "criterion", "summary"),
+                name="one_ruling_on_a_rating",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="adjudication",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("shown", ""), _negated=True),
+                fields=("study", "criterion", "shown"),
+                name="one_ruling_on_a_comparison",
             ),
         ),
         migrations.AddConstraint(
@@ -674,13 +1277,45 @@ class Migration(migrations.Migration):
                 condition=models.Q(("budget__gt", 0)), name="positive_budget"
             ),
         ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(fields=["study", "stage", "-places", "id"], name="task_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(fields=["study", "topic"], name="task_by_topic"),
+        ),
         migrations.AddConstraint(
             model_name="summary",
             constraint=models.UniqueConstraint(fields=("topic", "system"), name="unique_summary"),
         ),
         migrations.AddConstraint(
+            model_name="pyramid",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("builder", None)), fields=("topic", "role"), name="one_pyramid"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pyramid",
+            constraint=models.UniqueConstraint(
+                fields=("topic", "builder"), name="one_pyramid_a_builder"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pin",
+            constraint=models.UniqueConstraint(fields=("study", "topic"), name="unique_pin"),
+        ),
+        migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(fields=("topic", "name"), name="unique_document"),
+        ),
+        migrations.AddIndex(
+            model_name="comparison",
+            index=models.Index(
+                condition=models.Q(("assignment__isnull", False)),
+                fields=["assignment"],
+                name="comparison_by_page",
+            ),
         ),
         migrations.AddConstraint(
             model_name="comparison",
@@ -688,5 +1323,13 @@ class Migration(migrations.Migration):
                 fields=("study", "shown", "annotator", "criterion", "repeat"),
                 name="unique_comparison",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(fields=["study", "expires_at"], name="assignment_lease"),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.UniqueConstraint(fields=("task", "participant"), name="nobody_twice"),
         ),
     ]

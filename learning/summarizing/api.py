@@ -8,9 +8,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.access import collection_for, visible
+from annotations.corpus.models import System
 from jobs.serializers import JobSerializer
 from learning.requests import validated
 from learning.summarizing.applying import apply_method, loose_topic
+from learning.summarizing.checking import check_choices
 from learning.summarizing.models import Recipe
 from learning.summarizing.orders import Order, start_summarizing
 from summarizers.topics import Document
@@ -62,7 +64,29 @@ class RecipeSerializer(serializers.ModelSerializer[Recipe]):
 
     class Meta:
         model = Recipe
-        fields = ["method", "model", "settings", "seed", "chosen_from", "choices", "created_at"]
+        fields = ["method", "model", "settings", "seed", "chosen_from", "choices", "for_teaching"]
+
+
+class RivalSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    mean = serializers.FloatField()
+    p = serializers.FloatField(help_text="Against the model's choice, paired by topic.")
+
+
+class ChoiceCheckSerializer(serializers.Serializer[Any]):
+    criterion = serializers.CharField()
+    topics = serializers.IntegerField()
+    chosen = serializers.FloatField(allow_null=True)
+    rivals = RivalSerializer(many=True)
+    verdict = serializers.CharField()
+
+
+class ChoiceChecks(APIView):
+    @extend_schema(responses=ChoiceCheckSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """How a model's choice among systems fares on rated topics that it never learned from."""
+        system = get_object_or_404(visible(request.user, System.objects.all()), pk=pk)
+        return Response(ChoiceCheckSerializer(check_choices(system), many=True).data)
 
 
 class Summarize(APIView):

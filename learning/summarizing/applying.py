@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from annotations.formats.files import InputFile
 from learning.summarizing.methods import build_summarizer, find_method
 from summarizers.errors import InputError
 from summarizers.topics import Document, Extract, Topic
@@ -17,12 +19,16 @@ _BYTES_PER_CHARACTER = 4
 
 
 def read_document(name: str, file: IO[bytes]) -> Document:
-    from annotations.formats.decoding import decode
-
     content = file.read(MAX_CHARACTERS * _BYTES_PER_CHARACTER + 1)
     if len(content) > MAX_CHARACTERS * _BYTES_PER_CHARACTER:
         raise _too_large()
-    return Document(PurePath(name).name, decode(content, name))
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "document")
+        copy.write_bytes(content)
+        try:
+            return Document(Path(name).name, InputFile(copy, name).text())
+        except InputError as error:
+            raise InputError(f"{name} is not plain text. Save it as UTF-8 text.") from error
 
 
 def apply_method(

@@ -8,6 +8,7 @@ from django.urls import reverse
 import summarizers
 from annotations.corpus.lookup import listing
 from annotations.corpus.models import Collection, Topic
+from annotations.corpus.plain import plain_topics
 from jobs.kinds import JobKind, register
 from jobs.run import Run
 from learning.batches import batches, each_topic
@@ -47,6 +48,7 @@ def finish_summarizing(run: Run) -> None:
     recipe.choices = {each["name"]: each["choice"] for each in made if "choice" in each}
     drafts = [Draft(**each["draft"]) for each in made]
     collection = Collection.objects.get(pk=run.job.scope)
+    remarks = _remarks(order, recipe.model, [draft.topic for draft in drafts])
     with run.finishing() as result:
         result.update(system=order.system_name, count=len(made))
         try:
@@ -60,7 +62,7 @@ def finish_summarizing(run: Run) -> None:
         else:
             result["url"] = reverse("system", args=[system.pk])
             message = f"Stored {len(made)} summaries as the system {system}."
-        result["message"] = f"{message} {problems}".strip()
+        result["message"] = " ".join([message, *remarks, problems]).strip()
 
 
 def _model(run: Run) -> TrainedModel | None:
@@ -79,6 +81,13 @@ def _summarize(
     best = best_summary(summarizer, row, topic, order.chosen_from)
     draft = Draft(row.pk, best.text or "", best.sentences)
     return {"draft": asdict(draft), "choice": best.system.name}
+
+
+def _remarks(order: Order, model: TrainedModel | None, topics: list[int]) -> list[str]:
+    summarizer = build_summarizer(order.method, model, order.settings, order.seed)
+    if not hasattr(summarizer, "remarks"):
+        return []
+    return list(summarizer.remarks(plain_topics(Topic.objects.in_bulk(topics).values())))
 
 
 def _problems(outcomes: list[dict[str, Any]]) -> str:

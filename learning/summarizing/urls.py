@@ -12,4 +12,5 @@ api = [
     path("collections/<str:name>/summarize/", endpoints.Summarize.as_view(), name="api-summarize"),
     path("summarize/", endpoints.Apply.as_view(), name="api-apply"),
     path("summaries/<int:pk>/recipe/", endpoints.SummaryRecipe.as_view(), name="api-recipe"),
+    path("systems/<int:pk>/choice/", endpoints.ChoiceChecks.as_view(), name="api-choice"),
 ]

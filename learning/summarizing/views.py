@@ -6,6 +6,7 @@ from annotations.corpus.models import System
 from annotations.corpus.sources import link_extract
 from annotations.pages import errors_on, page_of
 from learning.summarizing.applying import apply_method, loose_topic, read_document
+from learning.summarizing.checking import check_choices
 from learning.summarizing.forms import DocumentsForm, SummarizingForm
 from learning.summarizing.orders import Order, start_summarizing
 
@@ -38,7 +39,12 @@ def system(request: HttpRequest, pk: int) -> HttpResponse:
     systems = System.objects.select_related("collection", "recipe__model")
     shown = get_object_or_404(visible(request.user, systems), pk=pk)
     page = page_of(request, shown.summaries.select_related("topic").order_by("topic__name"), 20)
-    context = {"collection": shown.collection, "system": shown, "page": page}
+    context = {
+        "collection": shown.collection,
+        "system": shown,
+        "page": page,
+        "checks": check_choices(shown),
+    }
     return render(request, "learning/summarizing/system.html", context)
 
 

@@ -22,6 +22,7 @@ from annotations.judgments.models import (
     Origin,
     Placing,
 )
+from annotations.pyramids.content import content_units
 from annotations.studies.models import Study
 
 VERSION = 1
@@ -188,4 +189,8 @@ def _placings(placings: QuerySet[Placing]) -> list[Ranked]:
 
 
 def _units(topics: QuerySet[Topic]) -> list[Unit]:
-    return []
+    return [
+        Unit(topic, unit.label, unit.weight, unit.wordings)
+        for topic, units in sorted(content_units(topics).items())
+        for unit in units
+    ]

@@ -61,4 +61,8 @@ def _convert(value: float, scale: Scale, target: Scale) -> float:
 
 
 def _without_severity(ratings: Sequence[Rating], values: list[float]) -> list[float]:
-    return values
+    from annotations.statistics.maths.annotators import severities
+
+    annotators = [each.annotator for each in ratings]
+    above = severities([each.summary for each in ratings], annotators, values)
+    return [value - above[annotator] for annotator, value in zip(annotators, values, strict=True)]

@@ -1,9 +1,9 @@
 from jobs.kinds import JobKind, register
 from jobs.run import Run
-from learning.batches import batches, each_topic
+from learning.batches import batches
 from learning.trained.evidence import Evidence
 from learning.trained.models import TrainedModel
-from learning.trained.training import Training, fit_model, store_model
+from learning.trained.training import Training, fit_model, prepare_batch, store_model
 
 
 def split_training(run: Run) -> list[list[int]]:
@@ -15,11 +15,8 @@ def split_training(run: Run) -> list[list[int]]:
 
 
 def prepare_topics(run: Run, batch: list[int]) -> None:
-    from learning.trained.preparation import prepare
-
     model = Training(**run.params["training"]).untrained()
-    for _, topic in each_topic(run, batch):
-        prepare(model, topic)
+    prepare_batch(run, model, batch)
 
 
 def finish_training(run: Run) -> None:

@@ -10,8 +10,9 @@ from annotations.studies.models import Study
 from jobs.launching import launch
 from jobs.models import Job
 from jobs.run import Run
+from learning.batches import each_topic
 from learning.trained.evidence import Evidence, gather_evidence
-from learning.trained.examples import examples_from
+from learning.trained.examples import examples_from, with_model_scores
 from learning.trained.lookup import check_free_name
 from learning.trained.models import KIND_LABELS, Lineage, TrainedModel
 from summarizers.errors import InputError
@@ -90,6 +91,13 @@ def train_on(
         scope=evidence.collections[0],
         user=user,
     )
+
+
+def prepare_batch(run: Run, model: Any, batch: Sequence[int]) -> None:
+    from learning.trained.preparation import prepare
+
+    for row, topic in each_topic(run, batch):
+        prepare(model, with_model_scores(row, topic))
 
 
 def fit_model(run: Run, training: Training, evidence: Evidence) -> Any:

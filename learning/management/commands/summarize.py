@@ -16,6 +16,8 @@ from annotations.corpus.lookup import find_collection
 from annotations.corpus.models import Summary
 from jobs.following import follow
 from jobs.models import Job
+from learning.summarizing.api import ChoiceCheckSerializer
+from learning.summarizing.checking import check_choices
 from learning.summarizing.orders import Order, start_summarizing
 from summarizers.registry import BASELINES
 
@@ -62,10 +64,16 @@ class Command(SumloopCommand):
         if out:
             lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
             out.write_text("".join(lines), encoding="utf-8")
+        system = collection.systems.filter(name=order.system_name).first()
+        checks = check_choices(system) if system and "unstored" not in job.result else []
         if options["json"]:
-            self.write_json({"message": job.result["message"], "summaries": records})
+            checked = ChoiceCheckSerializer(checks, many=True).data
+            message = job.result["message"]
+            self.write_json({"message": message, "summaries": records, "checks": checked})
         else:
             self.stdout.write(job.result["message"] + (f" Wrote {out}." if out else ""))
+            for check in checks:
+                self.stdout.write(check.verdict)
 
 
 def _records(job: Job) -> list[dict[str, str]]:

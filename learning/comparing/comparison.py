@@ -1,0 +1,147 @@
+"""Two models side by side: weights, metrics, people's ratings, and one topic's summaries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from annotations.access import visible
+from annotations.corpus.lookup import find_named
+from annotations.corpus.models import Collection, Summary, System, Topic
+from annotations.corpus.plain import plain_topics
+from annotations.judgments.models import Judgment
+from learning.comparing.differences import MarkedSentence, mark_differences
+from learning.rated import RatedTexts
+from learning.trained.models import TrainedModel
+
+ROUGE_VARIANTS = ("1", "2", "su4")
+# Scoring happens while the page waits.
+MAX_SCORED_TOPICS = 200
+
+Pair = tuple[Summary, Summary]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    first: float | None
+    second: float | None
+    p: float | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    first: TrainedModel
+    second: TrainedModel
+    weights: list[Row]
+    collection: Collection | None = None
+    systems: Sequence[System] = ()
+    topics: Sequence[str] = ()
+    metrics: list[Row] = field(default_factory=list)
+    ratings: list[Row] = field(default_factory=list)
+    topic: Topic | None = None
+    summaries: Sequence[list[MarkedSentence]] = ()
+    notes: list[str] = field(default_factory=list)
+
+
+def compare_models(
+    first: TrainedModel,
+    second: TrainedModel,
+    *,
+    collection: str = "",
+    topic: str = "",
+    user: Any = None,
+) -> SideBySide:
+    """On the named collection, or else the last one that both have summarized."""
+    loaded = first.load(), second.load()
+    weights = _weights(*(each.named_weights() for each in loaded))
+    systems = _systems(first, second, collection, user)
+    pairs = _pairs(*systems) if systems else []
+    if not pairs:
+        note = "Summarize the same topics with both models to compare their summaries."
+        return SideBySide(first, second, weights, notes=[note])
+    topics = Topic.objects.filter(pk__in=[a.topic_id for a, _ in pairs])
+    shown = find_named(topics, topic or pairs[0][0].topic.name, "shared topic")
+    texts = next((a.text or "", b.text or "") for a, b in pairs if a.topic_id == shown.pk)
+    scored = pairs[:MAX_SCORED_TOPICS]
+    plain = plain_topics(a.topic for a, _ in scored)
+    return SideBySide(
+        *(first, second, weights, shown.collection, systems),
+        topics=[a.topic.name for a, _ in pairs],
+        metrics=_metrics(scored, plain),
+        ratings=_ratings(shown.collection, pairs),
+        topic=shown,
+        summaries=mark_differences(*texts, shown.language),
+        notes=[
+            f"{row} learned from {count} of the {len(plain)} topics scored here, which flatters it."
+            for row, model in zip((first, second), loaded, strict=True)
+            if (count := len({each.fingerprint for each in plain} & set(model.trained_on)))
+        ],
+    )
+
+
+def _weights(first: dict[str, float], second: dict[str, float]) -> list[Row]:
+    rows = [Row(name, first.get(name), second.get(name)) for name in first | second]
+    return sorted(rows, key=lambda row: -max(abs(row.first or 0), abs(row.second or 0)))
+
+
+def _systems(first: TrainedModel, second: TrainedModel, name: str, user: Any) -> list[System]:
+    """Each model's system in one collection. A round's teaching candidates are not its choice."""
+    systems: QuerySet[System] = System.objects.filter(recipe__for_teaching=False)
+    if user is not None:
+        systems = visible(user, systems)
+    if name:
+        systems = systems.filter(collection__name=name)
+    systems = systems.annotate(size=Count("summaries")).order_by("size", "pk")
+    mine, theirs = (
+        {each.collection_id: each for each in systems.filter(recipe__model=model)}
+        for model in (first, second)
+    )
+    shared = max(mine.keys() & theirs.keys(), key=lambda key: mine[key].pk, default=None)
+    return [] if shared is None else [mine[shared], theirs[shared]]
+
+
+def _pairs(first: System, second: System) -> list[Pair]:
+    theirs = {each.topic_id: each for each in second.summaries.all()}
+    mine = first.summaries.select_related("topic").order_by("topic__name")
+    return [(each, theirs[each.topic_id]) for each in mine if each.topic_id in theirs]
+
+
+def _metrics(pairs: Sequence[Pair], topics: Sequence[Any]) -> list[Row]:
+    from summarizers.evaluation import approximate_randomisation
+    from summarizers.metrics.rouge import Rouge
+
+    rows = []
+    for variant in ROUGE_VARIANTS:
+        scores = [
+            Rouge(variant).score_topic(topic, [a.text or "", b.text or ""])
+            for (a, b), topic in zip(pairs, topics, strict=True)
+            if topic.references
+        ]
+        if scores:
+            mine, theirs = zip(*scores, strict=True)
+            p = approximate_randomisation(mine, theirs)
+            note = f"recall on {len(scores)} topics"
+            rows.append(Row(f"ROUGE-{variant.upper()}", fmean(mine), fmean(theirs), p, note))
+    mine, theirs = zip(*((a.word_count, b.word_count) for a, b in pairs), strict=True)
+    return [*rows, Row("Words", fmean(mine), fmean(theirs))]
+
+
+def _ratings(collection: Collection, pairs: Sequence[Pair]) -> list[Row]:
+    topics = [a.topic_id for a, _ in pairs]
+    judged = Judgment.objects.counted().filter(summary__topic__in=topics)
+    groups = {"first": [a for a, _ in pairs], "second": [b for _, b in pairs]}
+    rows = []
+    for name in sorted(judged.values_list("criterion__name", flat=True).distinct()):
+        results = RatedTexts(collection, name, topics).compare(groups)
+        found = {each.system: each for each in results.systems}
+        if found:
+            pair = results.pair("first", "second")
+            means = [found[key].mean if key in found else None for key in groups]
+            counts = " and ".join(str(found[key].n if key in found else 0) for key in groups)
+            note = f"{counts} ratings. {(pair and pair.reason) or ''}".strip()
+            rows.append(Row(name, means[0], means[1], pair and pair.p, note))
+    return rows

@@ -1,0 +1,125 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import SumloopCommand, add_json_option, check_writable, open_input
+from annotations.corpus.lookup import find_collection, find_named
+from jobs.following import follow
+from learning.comparing.api import SideBySideSerializer
+from learning.comparing.comparison import Row, compare_models
+from learning.trained.files import delete_model, export_model, import_model
+from learning.trained.lineage import answers_in, name_answers
+from learning.trained.models import TrainedModel
+from learning.trained.serializers import LessonSerializer, ModelSerializer
+from learning.trained.training import evidence_of, start_rebuilding
+
+SHOWN_WEIGHTS = 12
+
+
+class Command(SumloopCommand):
+    help = "List, show, compare, rebuild, export, import or delete trained models."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+
+        def action(name: str, help_text: str, *positional: str) -> Any:
+            sub = actions.add_parser(name, help=help_text, description=help_text)
+            for each in positional:
+                sub.add_argument(each)
+            return sub
+
+        add_json_option(action("list", "every model"))
+        add_json_option(action("show", "its settings, data and weights", "model"))
+        add_json_option(action("judgments", "exactly what it learned from", "model"))
+        compare = action("compare", "two models side by side", "model", "other")
+        compare.add_argument("--collection", default="")
+        compare.add_argument("--topic", default="")
+        add_json_option(compare)
+        rebuild = action("rebuild", "train again from the judgments as they stood", "model")
+        rebuild.add_argument("--name", required=True)
+        export = action("export", "write the model's file", "model")
+        export.add_argument("--out", type=Path, help="by default NAME.json")
+        bring = action("import", "read a model's file", "file")
+        bring.add_argument("--name", help="by default the file's")
+        bring.add_argument(
+            "--collection", action="append", default=[], help="share it with its members"
+        )
+        action("delete", "remove a model that no summary leads back to", "model")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        getattr(self, f"_{options['action']}")(options)
+
+    def _list(self, options: dict[str, Any]) -> None:
+        rows = ModelSerializer(TrainedModel.objects.defer("record"), many=True).data
+        if options["json"]:
+            self.write_json({"models": rows})
+        else:
+            cells = ((m["name"], m["kind"], ", ".join(m["collections"])) for m in rows)
+            self.write_table(["model", "kind", "collections"], cells)
+
+    def _show(self, options: dict[str, Any]) -> None:
+        model = _find(options["model"])
+        weights = model.load().named_weights()
+        if options["json"]:
+            self.write_json({**ModelSerializer(model).data, "weights": weights})
+            return
+        settings = " ".join(f"{key}={value}" for key, value in model.settings.items())
+        heading = f"{model}: {model.get_kind_display()}, seed {model.seed}. {settings}".strip()
+        self.stdout.write("\n".join(filter(None, [heading, model.pooled, *model.notes])) + "\n\n")
+        largest = sorted(weights.items(), key=lambda item: -abs(item[1]))[:SHOWN_WEIGHTS]
+        self.write_table(["feature", "weight"], ((name, f"{w:+.3f}") for name, w in largest))
+
+    def _judgments(self, options: dict[str, Any]) -> None:
+        evidence = evidence_of(_find(options["model"]))
+        rows = LessonSerializer(name_answers(evidence, answers_in(evidence)), many=True).data
+        if options["json"]:
+            self.write_json({"judgments": rows})
+        else:
+            self.write_table(list(LessonSerializer().fields), (list(row.values()) for row in rows))
+
+    def _compare(self, options: dict[str, Any]) -> None:
+        models = _find(options["model"]), _find(options["other"])
+        found = compare_models(*models, collection=options["collection"], topic=options["topic"])
+        if options["json"]:
+            self.write_json(SideBySideSerializer(found).data)
+            return
+        rows = [*found.ratings, *found.metrics, *found.weights[:SHOWN_WEIGHTS]]
+        self.write_table(["", *map(str, models), "p"], map(_cells, rows))
+        for model, sentences in zip(models, found.summaries, strict=False):
+            self.stdout.write(f"\n{model} on {found.topic} (+ marks what the other lacks):")
+            for each in sentences:
+                self.stdout.write(f"{' ' if each.shared else '+'} {each.text}")
+        for note in found.notes:
+            self.say(note)
+
+    def _rebuild(self, options: dict[str, Any]) -> None:
+        job = follow(start_rebuilding(_find(options["model"]), options["name"]))
+        self.stdout.write(job.result["message"])
+
+    def _export(self, options: dict[str, Any]) -> None:
+        model = _find(options["model"])
+        out = options["out"] or Path(f"{model}.json")
+        check_writable(out)
+        out.write_text(export_model(model), encoding="utf-8")
+        self.stdout.write(f"Wrote {out}.")
+
+    def _import(self, options: dict[str, Any]) -> None:
+        path = Path(options["file"])
+        collections = [find_collection(name) for name in options["collection"]]
+        with open_input(path) as file:
+            model = import_model(file, options["name"] or path.stem, collections)
+        self.stdout.write(f"Imported the model {model}.")
+
+    def _delete(self, options: dict[str, Any]) -> None:
+        delete_model(_find(options["model"]))
+        self.stdout.write(f"Deleted the model {options['model']}.")
+
+
+def _find(name: str) -> TrainedModel:
+    return find_named(TrainedModel.objects.all(), name, "model")
+
+
+def _cells(row: Row) -> list[str]:
+    figures = (row.first, row.second, row.p)
+    return [row.name, *("" if each is None else f"{each:.3f}" for each in figures)]

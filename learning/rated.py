@@ -1,0 +1,70 @@
+"""Ratings belong to a text, whichever system wrote it, so no text is paid for twice."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from annotations.corpus.models import Collection, Summary, text_key
+from annotations.judgments.criteria import latest_criterion
+from annotations.judgments.models import Judgment
+
+if TYPE_CHECKING:
+    from annotations.statistics.maths.results import Results
+
+
+class Given(NamedTuple):
+    annotator: int
+    value: float
+
+
+class RatedTexts:
+    """People's counted ratings of some topics' texts, on one criterion and its current scale."""
+
+    def __init__(self, collection: Collection, criterion: str, topics: Iterable[int]) -> None:
+        self.scale = latest_criterion(collection, criterion)
+        rows = self._judgments(topics).values_list("summary", "annotator", "value")
+        by_summary = defaultdict(list)
+        for summary, annotator, value in rows:
+            by_summary[summary].append(Given(annotator, value))
+        self._given: dict[tuple[int, str], list[Given]] = defaultdict(list)
+        written = Summary.objects.filter(pk__in=rows.values("summary"), text__isnull=False)
+        for summary, topic, text in written.values_list("pk", "topic", "text"):
+            self._given[topic, text_key(text)] += by_summary[summary]
+
+    def of(self, topic: int, text: str | None) -> list[Given]:
+        return [] if text is None else self._given.get((topic, text_key(text)), [])
+
+    def _judgments(self, topics: Iterable[int]) -> QuerySet[Judgment]:
+        if self.scale is None:
+            return Judgment.objects.none()
+        # An inferred scale spans only the values seen, so it need only fit within this one.
+        same_scale = Q(criterion__minimum=self.scale.minimum, criterion__maximum=self.scale.maximum)
+        fits = Q(
+            criterion__declared=False,
+            criterion__minimum__gte=self.scale.minimum,
+            criterion__maximum__lte=self.scale.maximum,
+        )
+        return Judgment.objects.counted().filter(
+            same_scale | fits, criterion__name=self.scale.name, summary__topic__in=topics
+        )
+
+    def compare(self, summaries: Mapping[str, Iterable[Summary]]) -> "Results":
+        """Means with intervals, and every pair tested, for groups of summaries under labels."""
+        from annotations.statistics.maths.ratings import Ratings
+        from annotations.statistics.maths.results import Results, compare_ratings
+
+        rows = [
+            (label, summary.topic_id, *given)
+            for label, group in summaries.items()
+            for summary in group
+            for given in self.of(summary.topic_id, summary.text)
+        ]
+        if not rows or self.scale is None:
+            return Results()
+        return compare_ratings(
+            Ratings.of(*zip(*rows, strict=True)),
+            higher_is_better=self.scale.higher_is_better,
+            scale=(self.scale.minimum, self.scale.maximum),
+        )

@@ -1,0 +1,50 @@
+"""The picture of progress: score by round, over the baseline's band."""
+
+from annotations.statistics.drawing import Axis, Box, Dot, Line, Mark, Picture, Text
+from learning.rounds.progress import LoopProgress
+
+TOP, BOTTOM, LEFT, RIGHT = 30, 230, 0.1, 0.98
+MAX_LABELS = 6
+
+
+def progress_curve(progress: LoopProgress) -> Picture | None:
+    points = [(each, each.score) for each in progress.rounds if each.score]
+    if not points or progress.scale is None:
+        return None
+    up = Axis.around([progress.scale.minimum, progress.scale.maximum], BOTTOM, TOP)
+    axis = f"Mean {progress.loop.criterion} on held-out topics"
+    marks: list[Mark] = [Text(0.005, 10, axis, "start", "muted", 12)]
+    for tick in up.ticks:
+        marks.append(Line(LEFT, up(tick), RIGHT, up(tick)))
+        marks.append(Text(LEFT - 0.015, up(tick), f"{tick:g}", "end", "muted", 12))
+    marks += _baseline(progress, up)
+    places = [LEFT + (RIGHT - LEFT) * (n + 0.5) / len(points) for n in range(len(points))]
+    label_every = -(-len(points) // MAX_LABELS)
+    for number, ((each, score), x) in enumerate(zip(points, places, strict=True)):
+        if number:
+            before = up(points[number - 1][1].mean)
+            marks.append(Line(places[number - 1], before, x, up(score.mean), "first", 1))
+        if score.low is not None and score.high is not None:
+            marks.append(Line(x, up(score.low), x, up(score.high), "first", 2.5))
+        marks.append(Dot(x, up(score.mean), f"{score.system}: {score.mean:.2f}", radius=5))
+        if number % label_every == 0:
+            marks.append(Text(x, BOTTOM + 15, str(each.round.number), "middle"))
+            marks.append(Text(x, BOTTOM + 32, f"({each.ratings_before:,})", "middle", "muted", 12))
+    marks.append(
+        Text(0.54, BOTTOM + 52, "Round (ratings paid for before it)", "middle", "muted", 12)
+    )
+    return Picture(f"{axis}, with 95% intervals. {progress.verdict}", BOTTOM + 64, marks)
+
+
+def _baseline(progress: LoopProgress, up: Axis) -> list[Mark]:
+    if (score := progress.baseline) is None:
+        return []
+    marks: list[Mark] = []
+    if score.low is not None and score.high is not None:
+        height = up(score.low) - up(score.high)
+        marks.append(Box(LEFT, up(score.high), RIGHT - LEFT, height, "", "second", 0.12))
+    return [
+        *marks,
+        Line(LEFT, up(score.mean), RIGHT, up(score.mean), "second", 1.5),
+        Text(RIGHT - 0.01, up(score.mean) + 10, progress.loop.baseline, "end", "second", 12),
+    ]

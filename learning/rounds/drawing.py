@@ -1,0 +1,94 @@
+"""What a round writes for one topic: summaries that measure progress, or candidates to teach."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import summarizers
+from annotations.corpus.models import Topic, text_key
+from learning.rated import RatedTexts
+from learning.rounds.models import Round
+from learning.summarizing.choosing import best_summary
+from learning.summarizing.methods import build_summarizer
+from learning.summarizing.storing import Draft
+from learning.trained.examples import with_model_scores
+from learning.trained.models import TrainedModel
+from summarizers.errors import InputError
+
+FROM_THETA, FROM_MMD = 8, 3
+# With no model, these give the first ratings something varied to tell apart.
+STARTERS = ("lexrank", "lead", "kl-greedy", "random")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    draft: Draft
+    method: str  # the model or baseline that wrote it, or the stored system that it is
+    stored: bool = False
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A topic's unrated candidates with θ's features, and the features of its rated texts."""
+
+    candidates: list[Candidate]
+    unrated: list[list[float]] = field(default_factory=list)
+    rated: list[list[float]] = field(default_factory=list)
+
+
+class Drawer:
+    def __init__(self, round_: Round) -> None:
+        self.round, self.loop, self.supmmd = round_, round_.loop, round_.supmmd
+        self.theta: Any = (
+            self._summarizer(round_.model.name, round_.model) if round_.model else None
+        )
+
+    def own_summary(self, row: Topic, topic: summarizers.Topic) -> Candidate:
+        if not self.loop.chosen_from:
+            return Candidate(Draft.of(row.pk, self.theta.summarize(topic)), "")
+        best = best_summary(self.theta, row, topic, self.loop.chosen_from)
+        return Candidate(Draft(row.pk, best.text or "", best.sentences), best.system.name)
+
+    def baseline_summary(self, row: Topic, topic: summarizers.Topic) -> Draft:
+        return Draft.of(row.pk, self._summarizer(self.loop.baseline).summarize(topic))
+
+    def candidates(self, row: Topic, topic: summarizers.Topic) -> Drawn:
+        ratings = RatedTexts(self.loop.collection, self.loop.criterion, [row.pk])
+        written = self._stored(row) if self.loop.chosen_from else self._extracted(row, topic)
+        unrated: dict[str, Candidate] = {}
+        for each in written:
+            if not ratings.of(row.pk, each.draft.text):
+                unrated.setdefault(text_key(each.draft.text), each)
+        if self.theta is None:
+            return Drawn(list(unrated.values()))
+        topic = with_model_scores(row, topic)
+        rated = {each.text for each in topic.summaries if ratings.of(row.pk, each.text)}
+        texts = [*(each.draft.text for each in unrated.values()), *sorted(rated)]
+        rows = self.theta.features(topic, texts).tolist() if unrated else []
+        return Drawn(list(unrated.values()), rows[: len(unrated)], rows[len(unrated) :])
+
+    def _stored(self, row: Topic) -> Iterator[Candidate]:
+        written = row.summaries.filter(system__name__in=self.loop.chosen_from, text__isnull=False)
+        for each in written.select_related("system").order_by("system__name"):
+            yield Candidate(Draft(row.pk, each.text or ""), each.system.name, stored=True)
+
+    def _extracted(self, row: Topic, topic: summarizers.Topic) -> Iterator[Candidate]:
+        if self.round.model is None:
+            extracts = [(name, self._summarizer(name).summarize(topic)) for name in STARTERS]
+        else:
+            varied = self.theta.candidates(topic, FROM_THETA)
+            extracts = [(self.round.model.name, each) for each in varied]
+        # SupMMD refuses some sources that θ takes, such as very long ones.
+        with suppress(InputError):
+            extracts += self._by_mmd(topic)
+        return (Candidate(Draft.of(row.pk, extract), method) for method, extract in extracts)
+
+    def _by_mmd(self, topic: summarizers.Topic) -> list[tuple[str, summarizers.Extract]]:
+        if self.supmmd is None:
+            return [("unsup-mmd", self._summarizer("unsup-mmd").summarize(topic))]
+        varied = self._summarizer(self.supmmd.name, self.supmmd).candidates(topic, FROM_MMD)
+        return [(self.supmmd.name, each) for each in varied]
+
+    def _summarizer(self, name: str, model: TrainedModel | None = None) -> Any:
+        return build_summarizer(name, model, self.round.summarizing_settings, self.round.seed)

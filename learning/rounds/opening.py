@@ -1,0 +1,112 @@
+"""A round's second job: summarize, choose what is worth rating, and open the study."""
+
+import json
+import math
+import random
+from dataclasses import asdict
+from typing import Any
+
+import summarizers
+from annotations.corpus.models import Topic
+from jobs.run import Run
+from learning.batches import batches, each_topic
+from learning.rounds import storing
+from learning.rounds.drawing import Candidate, Drawer, Drawn
+from learning.rounds.models import Round
+from learning.rounds.setup import teaching_topics
+from learning.rounds.starting import round_of
+from learning.summarizing.storing import Draft
+from summarizers.errors import InputError
+
+PER_TOPIC = 4
+# Drawing candidates is the slow part, so a large collection offers a fresh sample each round.
+TOPICS_OFFERED_PER_PAGE = 3
+
+
+def split_opening(run: Run) -> list[list[int]]:
+    round_ = round_of(run)
+    loop = round_.loop
+    teaching = list(teaching_topics(loop).order_by("name").values_list("pk", flat=True))
+    random.Random(round_.seed).shuffle(teaching)
+    offered = TOPICS_OFFERED_PER_PAGE * math.ceil(loop.teaching / PER_TOPIC)
+    if loop.chosen_from and offered:  # nothing is drawn, so a wider sample costs little
+        offered *= 10
+    return batches([*loop.held_out.values_list("pk", flat=True), *teaching[:offered]])
+
+
+def draw_topics(run: Run, batch: list[int]) -> bytes:
+    drawer = Drawer(round_of(run))
+    held_out = set(drawer.loop.held_out.values_list("pk", flat=True))
+    outcomes = []
+    for row, topic in each_topic(run, batch):
+        try:
+            if row.pk in held_out:
+                outcomes.append(_measuring(drawer, row, topic))
+            else:
+                outcomes.append({"drawn": asdict(drawer.candidates(row, topic))})
+        except InputError as error:
+            run.log(f"Left out {row.name}: {error}")
+    return json.dumps(outcomes).encode()
+
+
+def finish_opening(run: Run) -> None:
+    round_ = round_of(run)
+    outcomes = [each for _, output in run.outputs() for each in json.loads(output)]
+    if not outcomes:
+        raise InputError("No topic could be summarized. The log gives each one's reason.")
+    offers = [_drawn(each["drawn"]) for each in outcomes if "drawn" in each]
+    teaching = _choose(round_, offers)
+    baseline = [Draft(**each["baseline"]) for each in outcomes if "baseline" in each]
+    own = {each["name"]: _candidate(each["own"]) for each in outcomes if "own" in each}
+    with run.finishing() as result:
+        round_.baseline = storing.store_baseline(round_, baseline)
+        round_.system = storing.store_own(round_, own)
+        lessons = storing.store_teaching(round_, teaching)
+        round_.teaching.set(lessons)
+        sample = storing.progress_sample(round_)
+        storing.open_study(round_, [*sample, *lessons])
+        message = (
+            f"Round {round_.number} opened the study {round_.study}: {len(lessons)} summaries to "
+            f"teach the next model, and {len(sample)} on held-out topics to measure progress."
+            if round_.study
+            else f"Round {round_.number} needs no study: every text has been rated already."
+        )
+        result.update(url=round_.loop.get_absolute_url(), message=message)
+
+
+def _measuring(drawer: Drawer, row: Topic, topic: summarizers.Topic) -> dict[str, Any]:
+    outcome: dict[str, Any] = {"name": row.name}
+    if drawer.theta is not None:
+        outcome["own"] = asdict(drawer.own_summary(row, topic))
+    if storing.stored_baseline(drawer.round) is None:
+        outcome["baseline"] = asdict(drawer.baseline_summary(row, topic))
+    return outcome
+
+
+def _drawn(record: dict[str, Any]) -> Drawn:
+    candidates = [_candidate(each) for each in record["candidates"]]
+    return Drawn(candidates, record["unrated"], record["rated"])
+
+
+def _candidate(record: dict[str, Any]) -> Candidate:
+    return Candidate(Draft(**record["draft"]), record["method"], record["stored"])
+
+
+def _choose(round_: Round, offers: list[Drawn]) -> list[Candidate]:
+    import numpy as np
+
+    from summarizers.teaching import Offer, choose_to_rate
+
+    offers, count = [each for each in offers if each.candidates], round_.loop.teaching
+    # With few topics, each must give more for the round to reach its number.
+    per_topic = max(PER_TOPIC, math.ceil(count / max(1, len(offers))))
+    if round_.model is None:
+        sample = random.Random(round_.seed).sample
+        pages = [sample(each.candidates, min(per_topic, len(each.candidates))) for each in offers]
+        return [candidate for page in pages for candidate in page][:count]
+    arrays = [
+        Offer(np.array(each.unrated), np.array(each.rated).reshape(-1, len(each.unrated[0])))
+        for each in offers
+    ]
+    chosen = choose_to_rate(arrays, count, per_topic)
+    return [each.candidates[row] for each, rows in zip(offers, chosen, strict=True) for row in rows]

@@ -1,0 +1,68 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from learning.rounds.models import Loop, Round
+from learning.rounds.setup import CHOICES
+
+
+class LoopSettingsSerializer(serializers.ModelSerializer[Loop]):
+    held_out = serializers.IntegerField(
+        required=False, write_only=True, help_text="How many topics to hold out."
+    )
+    chosen_from = serializers.ListField(child=serializers.CharField(), required=False)
+    settings = serializers.DictField(required=False, help_text="θ's training settings.")
+
+    class Meta:
+        model = Loop
+        fields = CHOICES
+
+
+class NextRoundSerializer(LoopSettingsSerializer):
+    close_study = serializers.BooleanField(
+        default=False, help_text="Close the last round's study if it is not full."
+    )
+
+    class Meta:
+        model = Loop
+        fields = (*CHOICES, "close_study")
+
+
+class RoundScoreSerializer(serializers.Serializer[Any]):
+    mean = serializers.FloatField()
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+    n = serializers.IntegerField()
+    reason = serializers.CharField(allow_null=True)
+
+
+class RoundDifferenceSerializer(serializers.Serializer[Any]):
+    difference = serializers.FloatField(allow_null=True)
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+    p_adjusted = serializers.FloatField(allow_null=True)
+    reason = serializers.CharField(allow_null=True)
+
+
+class RoundSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField(source="round.number")
+    state = serializers.CharField(source="round.state", help_text=", ".join(Round.State.values))
+    job = serializers.IntegerField(source="round.job_id", allow_null=True)
+    model = serializers.CharField(source="round.model", allow_null=True)
+    system = serializers.CharField(source="round.system", allow_null=True)
+    study = serializers.CharField(source="round.study", allow_null=True)
+    score = RoundScoreSerializer(allow_null=True)
+    against_baseline = RoundDifferenceSerializer(allow_null=True)
+    against_last = RoundDifferenceSerializer(allow_null=True)
+    teaching_ratings = serializers.IntegerField()
+    measuring_ratings = serializers.IntegerField()
+    ratings_before = serializers.IntegerField()
+
+
+class LoopSerializer(serializers.Serializer[Any]):
+    settings = LoopSettingsSerializer(source="loop")
+    held_out = serializers.ListField(child=serializers.CharField())
+    verdict = serializers.CharField()
+    notes = serializers.ListField(child=serializers.CharField())
+    baseline = RoundScoreSerializer(allow_null=True)
+    rounds = RoundSerializer(many=True)

@@ -1,0 +1,119 @@
+"""Setting a loop up, and keeping its held-out topics apart."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotations.corpus.lookup import find_all_named, listing, topics_with_documents
+from annotations.corpus.models import Collection, Topic
+from annotations.corpus.plain import plain_topics
+from annotations.judgments.ready_made import READY_MADE
+from learning.rounds.models import Loop
+from learning.trained.training import Training
+from summarizers.errors import InputError
+from summarizers.registry import BASELINES
+
+DEFAULT_BASELINE = "lexrank"
+HELD_OUT_SHARE = 0.3
+MAX_HELD_OUT = 40
+MAX_TEACHING = 5_000
+MAX_RATERS = 100
+CHOICES = (
+    *("criterion", "baseline", "budget", "raters", "teaching", "automatic_until"),
+    *("held_out", "chosen_from", "rerate", "include_model", "settings", "seed"),
+)
+# Changing these would break the curve of progress.
+FIXED = ("criterion", "baseline", "budget", "chosen_from", "seed", "held_out")
+
+
+@transaction.atomic
+def set_up_loop(collection: Collection, choices: Mapping[str, Any]) -> Loop:
+    """Make the collection's loop, or change it. `held_out` is a number of topics."""
+    Collection.objects.select_for_update().get(pk=collection.pk)
+    loop = Loop.objects.filter(collection=collection).first() or Loop(collection=collection)
+    begun = loop.pk is not None and loop.has_begun
+    for name, value in choices.items():
+        if begun and name in FIXED and value != _current(loop, name):
+            raise InputError(
+                f"The loop's {name.replace('_', ' ')} is fixed once a round has run, or rounds "
+                "could not be compared. Import the topics into a new collection to start afresh."
+            )
+        if name != "held_out":
+            setattr(loop, name, value)
+    loop.baseline = loop.baseline or (loop.chosen_from or [DEFAULT_BASELINE])[0]
+    _check(loop)
+    loop.save()
+    if not begun:
+        loop.held_out.set(_hold_out(loop, choices.get("held_out", loop.held_out.count() or None)))
+    return loop
+
+
+def teaching_topics(loop: Loop) -> QuerySet[Topic]:
+    """All but the held-out topics and, among those imported since, any that tell their stories."""
+    held_out = set(loop.held_out.values_list("pk", flat=True))
+    apart = [story for story in _stories(loop.collection) if held_out.intersection(story)]
+    return topics_with_documents([loop.collection]).exclude(
+        pk__in=[topic for story in apart for topic in story]
+    )
+
+
+def _current(loop: Loop, name: str) -> object:
+    return loop.held_out.count() if name == "held_out" else getattr(loop, name)
+
+
+def _check(loop: Loop) -> None:
+    collection = loop.collection
+    known = {*READY_MADE, *collection.criteria.values_list("name", flat=True)}
+    if loop.criterion not in known:
+        raise InputError(
+            f"There is no criterion {loop.criterion!r}. Choose from: {listing(sorted(known))}."
+        )
+    if not 1 <= loop.raters <= MAX_RATERS or not 0 <= loop.teaching <= MAX_TEACHING:
+        raise InputError(
+            f"A round has 1 to {MAX_RATERS} raters, and 0 to {MAX_TEACHING:,} teaching summaries."
+        )
+    if not 0 <= loop.automatic_until <= 1_000:
+        raise InputError("Rounds can start by themselves up to round 1,000 at most.")
+    Training("theta", "", loop.settings | {"budget": loop.budget}, loop.seed).untrained()
+    systems = collection.systems.filter(summaries__text__isnull=False).distinct()
+    if len(find_all_named(systems, loop.chosen_from, "system")) == 1:
+        raise InputError("Name at least two systems to choose among.")
+    extracts_baseline = not systems.filter(name=loop.baseline).exists()
+    if extracts_baseline and loop.baseline not in BASELINES.keys() - {"oracle"}:
+        raise InputError(
+            f"{loop.baseline!r} is neither a stored system nor a baseline such as lead or lexrank."
+        )
+    unlimited = topics_with_documents([collection]).filter(budget=None)
+    if (extracts_baseline or not loop.chosen_from) and not loop.budget and unlimited.exists():
+        raise InputError("Some topics have no word budget. Give the loop a budget, such as 100.")
+
+
+def _hold_out(loop: Loop, count: int | None) -> list[int]:
+    stories = _stories(loop.collection)
+    total = sum(map(len, stories))
+    if count is None:
+        count = min(MAX_HELD_OUT, max(1, round(HELD_OUT_SHARE * total)))
+    if not 1 <= count < total:
+        raise InputError(f"Hold out from 1 to {total - 1} of the {total} topics.")
+    random.Random(loop.seed).shuffle(stories)
+    held_out: list[int] = []
+    while len(held_out) < count and len(stories) > 1:
+        held_out += stories.pop()
+    return held_out
+
+
+def _stories(collection: Collection) -> list[list[int]]:
+    from summarizers.evaluation import folds_by_topic
+
+    rows = list(topics_with_documents([collection]).order_by("name"))
+    try:
+        stories = folds_by_topic(plain_topics(rows))
+    except InputError as error:
+        raise InputError(
+            "A loop needs at least two topics with documents of their own: some to learn from, "
+            "and some to measure progress on. Import more topics."
+        ) from error
+    return [[rows[index].pk for index in story] for story in stories]

@@ -1,0 +1,73 @@
+"""Starting rounds, by hand or when a study fills."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+
+from annotations.studies.changing import set_state
+from annotations.studies.models import Study
+from jobs.launching import launch
+from jobs.run import Run
+from learning.rounds.models import Loop, Round
+from summarizers.errors import InputError
+
+
+@transaction.atomic
+def start_round(loop: Loop, *, close_study: bool = False, user: Any = None) -> Round:
+    """Start the next round, or take up one whose job stopped."""
+    last = _last_round(loop)
+    if last is None:
+        return launch_stage(loop.rounds.create(number=1), user)
+    if last.state == Round.State.STOPPED:
+        return launch_stage(last, user)
+    if last.state == Round.State.RATING and last.study and close_study:
+        set_state(last.study, Study.State.CLOSED)
+    elif last.state == Round.State.RATING:
+        raise InputError(
+            f"The study {last.study} of round {last.number} is not full yet. Wait for it, or close "
+            "it to go on with the ratings so far."
+        )
+    elif last.state != Round.State.DONE:
+        raise InputError(f"Round {last.number} is still {last.state}.")
+    return launch_stage(loop.rounds.create(number=last.number + 1), user)
+
+
+def launch_stage(round_: Round, user: Any) -> Round:
+    """A round is two jobs, since each fans out by topic and the second needs the first's model."""
+    kind, what = ("round-open", "summarize") if round_.trained else ("round-train", "train")
+    collection = round_.loop.collection
+    round_.job = launch(
+        kind,
+        title=f"Round {round_.number} of {collection}: {what}",
+        params={"round": round_.pk},
+        scope=collection.pk,
+        user=user,
+    )
+    round_.save()
+    return round_
+
+
+def round_of(run: Run) -> Round:
+    rounds = Round.objects.select_related("loop__collection", "model")
+    if found := rounds.filter(pk=run.params["round"]).first():
+        return found
+    raise InputError("The collection was deleted while the job ran.")
+
+
+def start_due_rounds(**_: Any) -> None:
+    """Safe to call at any time, so that a round missed in a crash is started later."""
+    due = Round.objects.filter(
+        study__filled_at__isnull=False, number__lt=F("loop__automatic_until")
+    ).exclude(Exists(Round.objects.filter(loop=OuterRef("loop"), number__gt=OuterRef("number"))))
+    for filled in due.select_related("loop__collection", "job"):
+        with transaction.atomic():
+            if _last_round(filled.loop) == filled:
+                user = filled.job.user if filled.job else None
+                launch_stage(filled.loop.rounds.create(number=filled.number + 1), user)
+
+
+def _last_round(loop: Loop) -> Round | None:
+    """Locks the loop, so that two callers cannot both start a round."""
+    Loop.objects.select_for_update().get(pk=loop.pk)
+    return loop.rounds.select_related("job", "study").last()

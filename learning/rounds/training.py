@@ -1,0 +1,94 @@
+"""A round's first job: train θ on every judgment so far, outside the held-out topics."""
+
+from typing import Any
+
+from jobs.run import Run
+from learning.batches import batches
+from learning.rounds.models import Round
+from learning.rounds.naming import free_name
+from learning.rounds.setup import teaching_topics
+from learning.rounds.starting import launch_stage, round_of
+from learning.trained.evidence import Evidence, gather_evidence
+from learning.trained.examples import examples_from
+from learning.trained.models import TrainedModel
+from learning.trained.training import Training, fit_model, prepare_batch, store_model
+from summarizers.errors import InputError
+
+# Beside the loop's own criterion, at 1, these steady θ where ratings are few.
+SUPPORTING_WEIGHT = 0.5
+
+
+def split_learning(run: Run) -> list[list[int]]:
+    topics = teaching_topics(round_of(run).loop).order_by("name")
+    return batches(list(topics.values_list("pk", flat=True)))
+
+
+def prepare_topics(run: Run, batch: list[int]) -> None:
+    prepare_batch(run, _training(round_of(run), {"rouge-2": 1}).untrained(), batch)
+
+
+def finish_learning(run: Run) -> None:
+    round_ = round_of(run)
+    loop = round_.loop
+    evidence = gather_evidence(
+        [loop.collection], include_model=loop.include_model, topics=teaching_topics(loop)
+    )
+    training = _training(round_, _parts(loop.criterion, evidence))
+    model = _fit(run, training, evidence)
+    earlier = loop.rounds.exclude(supmmd=None).first()
+    round_.supmmd = earlier.supmmd if earlier else None
+    companion = _supmmd_training(round_)
+    supmmd = None if earlier or loop.chosen_from else _fit_supmmd(run, companion, evidence)
+    with run.finishing() as result:
+        if supmmd is not None:
+            round_.supmmd = store_model(companion, supmmd, evidence, run.job.user)
+        if model is not None:
+            round_.model = store_model(training, model, evidence, run.job.user)
+        round_.trained = True
+        launch_stage(round_, run.job.user)
+        learned = round_.model.pooled if round_.model else "There is nothing to learn from yet."
+        result.update(url=loop.get_absolute_url(), message=f"{learned} Summarizing comes next.")
+
+
+def _training(round_: Round, criteria: dict[str, float]) -> Training:
+    loop = round_.loop
+    settings = {"criteria": ",".join(f"{name}={weight:g}" for name, weight in criteria.items())}
+    name = free_name(TrainedModel.objects.all(), f"{loop.collection}-round{round_.number}")
+    return Training(
+        "theta", name, settings | round_.summarizing_settings | loop.settings, loop.seed
+    )
+
+
+def _parts(criterion: str, evidence: Evidence) -> dict[str, float]:
+    judged = {rating.criterion for rating in evidence.ratings}
+    has_pyramid = any(scale.name == "pyramid" and scale.id in judged for scale in evidence.scales)
+    supporting = ["pyramid", "rouge-2"] if has_pyramid else ["rouge-2"]
+    return dict.fromkeys(supporting, SUPPORTING_WEIGHT) | {criterion: 1}
+
+
+def _fit(run: Run, training: Training, evidence: Evidence) -> Any:
+    """None with neither references nor judgments that differ: baselines go first then."""
+    from summarizers.theta.criteria import choose_parts
+
+    try:
+        choose_parts(examples_from(evidence, adjust=False).topics, training.untrained().criteria)
+    except InputError:
+        run.log("No references or judgments to learn from yet, so this round uses baselines.")
+        return None
+    model = fit_model(run, training, evidence)
+    for note in model.notes:
+        run.log(note)
+    return model
+
+
+def _supmmd_training(round_: Round) -> Training:
+    name = free_name(TrainedModel.objects.all(), f"{round_.loop.collection}-supmmd")
+    return Training("supmmd", name, round_.summarizing_settings, round_.loop.seed)
+
+
+def _fit_supmmd(run: Run, training: Training, evidence: Evidence) -> Any:
+    try:
+        return fit_model(run, training, evidence)
+    except InputError as error:
+        run.log(f"UnsupMMD will stand in for SupMMD. {error}")
+        return None

@@ -1,0 +1,80 @@
+"""Checking a model's choice among systems on topics that it never learned from."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from annotations.corpus.models import Summary, System, Topic
+from annotations.corpus.plain import plain_topics
+from learning.rated import RatedTexts
+from learning.summarizing.models import Recipe
+
+if TYPE_CHECKING:
+    from summarizers.choice import Rival
+
+
+@dataclass(frozen=True)
+class ChoiceCheck:
+    criterion: str
+    topics: int
+    chosen: float | None = None
+    rivals: list["Rival"] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        if self.chosen is None:
+            return (
+                f"The choice cannot be checked on {self.criterion} yet. That takes a topic which "
+                "the model did not learn from, with every candidate rated."
+            )
+        others = "; ".join(f"{r.name} {r.mean:.2f} (p = {r.p:.2f})" for r in self.rivals)
+        return (
+            f"On {self.topics} held-out topic{'s' * (self.topics != 1)}, the model's choices have "
+            f"a mean {self.criterion} of {self.chosen:.2f}, against {others}."
+        )
+
+
+def check_choices(system: System, criteria: list[str] | None = None) -> list[ChoiceCheck]:
+    """By default, on each criterion that the model learned from."""
+    recipe = Recipe.objects.select_related("model").filter(system=system).first()
+    if recipe is None or recipe.model is None or not recipe.chosen_from:
+        return []
+    model = recipe.model.load()
+    rows = list(Topic.objects.filter(summaries__system=system))
+    seen = set(model.trained_on)
+    topics = zip(rows, plain_topics(rows), strict=True)
+    unseen = [row.pk for row, topic in topics if topic.fingerprint not in seen]
+    candidates: dict[str, dict[str, Summary]] = defaultdict(dict)
+    written = Summary.objects.filter(
+        topic__in=unseen, system__name__in=recipe.chosen_from, text__isnull=False
+    )
+    for each in written.select_related("topic", "system"):
+        candidates[each.topic.name][each.system.name] = each
+    return [
+        _check(name, recipe, candidates, RatedTexts(system.collection, name, unseen))
+        for name in criteria or model.learned_criteria
+    ]
+
+
+def _check(
+    criterion: str, recipe: Recipe, candidates: dict[str, dict[str, Summary]], rated: RatedTexts
+) -> ChoiceCheck:
+    import numpy as np
+
+    from summarizers.choice import rivals
+
+    systems, human, words, picks = recipe.chosen_from, [], [], []
+    for topic, by_system in sorted(candidates.items()):
+        row = [by_system[name] for name in systems if name in by_system]
+        ratings = [rated.of(each.topic_id, each.text) for each in row]
+        if len(row) == len(systems) and all(ratings):
+            human.append([fmean(given.value for given in each) for each in ratings])
+            words.append([each.word_count for each in row])
+            picks.append(systems.index(recipe.choices[topic]))
+    if not human or rated.scale is None:
+        return ChoiceCheck(criterion, 0)
+    sign = 1 if rated.scale.higher_is_better else -1
+    chosen, others = rivals(sign * np.array(human), np.array(words), np.array(picks), systems)
+    others = [replace(each, mean=sign * each.mean) for each in others]
+    return ChoiceCheck(criterion, len(human), sign * chosen, others)

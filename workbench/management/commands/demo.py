@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from annotations.accounts.addresses import remember_address, site_url
+from annotations.accounts.people import create_account, reset_password
+from annotations.commands import SumloopCommand
+from annotations.corpus.lookup import create_collection
+from annotations.corpus.models import Collection, Membership
+from annotations.formats.importing import import_path
+from annotations.studies.invites import invite
+from annotations.studies.models import Study
+from learning.rounds.following import run_round
+from learning.rounds.models import Round
+
+BUNDLE = Path(__file__).parents[2] / "demo_bundle"
+NAME = "demo"
+DESCRIPTION = (
+    "Model-written example data. The news is invented, and its references, summaries and starter "
+    "ratings were written by a language model, not by people."
+)
+
+
+class Command(SumloopCommand):
+    help = "Load example data, train, summarize, open a study and serve it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--no-serve", action="store_true", help="prepare it, and stop")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        remember_address(options["host"], options["port"])
+        collection = self._collection()
+        study = self._study(collection)
+        lines = [
+            "The demo is ready. Its texts and starter ratings are model-written.",
+            f"  Researcher: {site_url()}/sign-in/  {self._account(collection)}",
+        ]
+        if study and study.state == Study.State.OPEN:
+            lines.append(f"  Annotator:  {invite(study, 1)[0].link}")
+        self.stdout.write("\n".join(["", *lines, "", ""]))
+        self.stdout.flush()
+        if not options["no_serve"]:
+            call_command("serve", host=options["host"], port=options["port"])
+
+    @transaction.atomic
+    def _collection(self) -> Collection:
+        if found := Collection.objects.filter(name=NAME, description=DESCRIPTION).first():
+            return found
+        create_collection(NAME, description=DESCRIPTION)
+        self.say(import_path(BUNDLE, NAME).message)
+        return Collection.objects.get(name=NAME)
+
+    def _study(self, collection: Collection) -> Study | None:
+        latest = Round.objects.filter(loop__collection=collection).last()
+        if latest is None or latest.opened_at is None:
+            self.say("Training. The first run also compiles θ's features, which takes a moment.")
+            choices = {"include_model": True, "teaching": 8, "held_out": 3}
+            latest = run_round(collection, choices, self.say)
+        return latest.study
+
+    def _account(self, collection: Collection) -> str:
+        """The password is random, and is renewed at each run since only its hash is kept."""
+        if owner := collection.memberships.filter(user__username=NAME).first():
+            return f"as {owner.user}, password {reset_password(owner.user)}"
+        # On a server that has its people already, the demo must not hand out their rights.
+        user, password = create_account(NAME, superuser=not get_user_model().objects.exists())
+        collection.memberships.create(user=user, role=Membership.Role.OWNER)
+        return f"as {user}, password {password}"
