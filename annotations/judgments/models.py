@@ -7,7 +7,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.corpus.models import MAX_ID_LENGTH, Collection, Summary, Topic
-from annotations.studies.models import Study
+from annotations.studies.models import Assignment, Standing, Study
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -69,13 +69,6 @@ class Origin(models.TextChoices):
     MODEL = "model"
 
 
-class Standing(models.TextChoices):
-    COUNTED = "counted"
-    SURPLUS = "surplus"  # handed in after the work went to someone else
-    EXCLUDED = "excluded"  # its annotator was excluded from the study
-    CONTROL = "control"  # a repeat, shown to measure the annotator's consistency
-
-
 class AnswerQuerySet(models.QuerySet[Row]):
     def counted(self, *, include_model: bool = False, include_surplus: bool = False) -> Self:
         """What statistics, training and exports use."""
@@ -93,11 +86,22 @@ class Answer(models.Model):
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.COUNTED)
     repeat = models.PositiveIntegerField(default=0)
     given_at = models.DateTimeField(default=timezone.now)
+    assignment = models.ForeignKey(
+        Assignment, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
 
     objects = AnswerQuerySet.as_manager()
 
     class Meta:
         abstract = True
+        # Partial, so that imported rows cost nothing here.
+        indexes = [
+            models.Index(
+                fields=["assignment"],
+                condition=Q(assignment__isnull=False),
+                name="%(class)s_by_page",
+            )
+        ]
 
 
 class Judgment(Answer):
@@ -105,7 +109,7 @@ class Judgment(Answer):
     criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="judgments")
     value = models.FloatField()
 
-    class Meta:
+    class Meta(Answer.Meta):
         constraints = [
             models.UniqueConstraint(
                 fields=["study", "summary", "annotator", "criterion", "repeat"],
@@ -138,8 +142,9 @@ class Comparison(Answer):
     criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="comparisons")
     kind = models.CharField(max_length=20, choices=Study.Kind)
     shown = models.CharField(max_length=64)  # see shown_key
+    history = models.JSONField(default=list, blank=True)  # {"ranks" by position, "given_at"}
 
-    class Meta:
+    class Meta(Answer.Meta):
         constraints = [
             models.UniqueConstraint(
                 fields=["study", "shown", "annotator", "criterion", "repeat"],
@@ -184,13 +189,45 @@ class Remark(Answer):
     end = models.PositiveIntegerField(default=0)
     text = models.TextField(blank=True)
 
-    class Meta:
+    class Meta(Answer.Meta):
         constraints = [
             models.CheckConstraint(condition=Q(start__lte=F("end")), name="ordered_remark"),
         ]
 
     def __str__(self) -> str:
         return f"{self.kind} on {self.summary}"
+
+
+class Adjudication(models.Model):
+    """A researcher's ruling where raters disagreed. Their own answers stay as they are.
+
+    On a rating it holds a value. On a comparison, named by `shown`, its summary is the best one.
+    """
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="adjudications")
+    criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="adjudications")
+    summary = models.ForeignKey(Summary, models.PROTECT, related_name="adjudications")
+    shown = models.CharField(max_length=64, blank=True)
+    value = models.FloatField(null=True, blank=True)
+    note = models.TextField(blank=True)
+    decided_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "criterion", "summary"],
+                condition=Q(shown=""),
+                name="one_ruling_on_a_rating",
+            ),
+            models.UniqueConstraint(
+                fields=["study", "criterion", "shown"],
+                condition=~Q(shown=""),
+                name="one_ruling_on_a_comparison",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Ruling on {self.criterion} for {self.summary}"
 
 
 def shown_key(summary_ids: Iterable[int]) -> str:

@@ -1,8 +1,22 @@
+import uuid
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
 from django.db import models
 from django.urls import reverse
 
-from annotations.corpus.models import Collection, System, Topic
+from annotations.corpus.models import MAX_ID_LENGTH, Collection, Summary, System, Topic
 from annotations.names import MAX_NAME_LENGTH
+
+if TYPE_CHECKING:
+    from annotations.judgments.models import Criterion
+
+
+class Standing(models.TextChoices):
+    COUNTED = "counted"
+    SURPLUS = "surplus"  # handed in after the work went to someone else
+    EXCLUDED = "excluded"  # its annotator was excluded from the study
+    CONTROL = "control"  # shown to measure the annotator, not the summary
 
 
 class Study(models.Model):
@@ -33,7 +47,12 @@ class Study(models.Model):
     criteria = models.ManyToManyField("annotations.Criterion", related_name="studies")
     # Everything else that the researcher chose, as plain JSON that an export carries whole.
     options = models.JSONField(default=dict, blank=True)
+    # Where this study's links lead once it has no more work.
+    sequel = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    open_link_hash = models.CharField(max_length=64, blank=True)
+    codes = models.JSONField(default=dict, blank=True)  # a completion code for each outcome
     created_at = models.DateTimeField(auto_now_add=True)
+    filled_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         verbose_name_plural = "studies"
@@ -44,14 +63,33 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.name])
 
+    @cached_property
+    def asked(self) -> list["Criterion"]:
+        """The criteria, in the order in which they are asked."""
+        links = Study.criteria.through.objects.filter(study=self).select_related("criterion")
+        return [link.criterion for link in links.order_by("pk")]
+
 
 class Participant(models.Model):
     """An annotator's part in one study."""
+
+    class Outcome(models.TextChoices):
+        FINISHED = "finished"
+        SCREENED_OUT = "screened_out"
+        NO_CONSENT = "no_consent"
+        FULL = "full"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     annotator = models.ForeignKey(
         "annotations.Annotator", models.CASCADE, related_name="participations"
     )
+    # One link may serve a study and its sequels.
+    token_hash = models.CharField(max_length=64, blank=True, db_index=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    recruited = models.BooleanField(default=False)  # came through the open link
+    session_id = models.CharField(max_length=MAX_ID_LENGTH, blank=True)  # the platform's
+    consented_at = models.DateTimeField(null=True, blank=True)
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
     excluded_at = models.DateTimeField(null=True, blank=True)
     exclusion_reason = models.TextField(blank=True)
 
@@ -62,3 +100,102 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return f"{self.annotator} in {self.study}"
+
+
+class Task(models.Model):
+    """A page of work, to be done by as many annotators as the study has raters."""
+
+    class Stage(models.IntegerChoices):
+        OPENING = 0  # the page by which an annotator enters a topic
+        FOLLOWING = 1
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks", db_index=False)
+    topic = models.ForeignKey(Topic, models.PROTECT, related_name="tasks")
+    summaries = models.JSONField(default=list)  # primary keys, in a seeded order
+    data = models.JSONField(default=dict, blank=True)
+    stage = models.PositiveSmallIntegerField(choices=Stage, default=Stage.OPENING)
+    places = models.PositiveIntegerField()  # still free; the database keeps it from going below 0
+    handed_out = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["study", "stage", "-places", "id"], name="task_queue"),
+            models.Index(fields=["study", "topic"], name="task_by_topic"),
+        ]
+
+    def __str__(self) -> str:
+        return f"A page on {self.topic}"
+
+
+class Assignment(models.Model):
+    """One page for one annotator. While its standing is counted, it holds a place on its task."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        DONE = "done"
+        SKIPPED = "skipped"
+
+    class Purpose(models.TextChoices):
+        WORK = "work"
+        PRACTICE = "practice"
+        QUALIFICATION = "qualification"
+        CHECK = "check"
+        REPEAT = "repeat"
+
+    # Annotators see only this id: a running number would tell of other people's work.
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="assignments", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="assignments")
+    task = models.ForeignKey(
+        Task, models.CASCADE, null=True, blank=True, related_name="assignments", db_index=False
+    )
+    topic = models.ForeignKey(Topic, models.PROTECT, related_name="+")
+    purpose = models.CharField(max_length=15, choices=Purpose, default=Purpose.WORK)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.COUNTED)
+    # In the order shown: {"id", "summary"}, or {"id", "text", "expect"} with a known answer.
+    items = models.JSONField(default=list)
+    answers = models.JSONField(default=dict)  # the latest answer to each question
+    skip_reason = models.TextField(blank=True)
+    # Set only while an unfinished page holds a place.
+    expires_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["task", "participant"], name="nobody_twice"),
+        ]
+        indexes = [models.Index(fields=["study", "expires_at"], name="assignment_lease")]
+
+    def __str__(self) -> str:
+        return f"{self.topic} for {self.participant}"
+
+    @property
+    def repeat(self) -> int:
+        return int(self.purpose == self.Purpose.REPEAT)
+
+    @cached_property
+    def item_by_id(self) -> dict[str, dict[str, Any]]:
+        return {item["id"]: item for item in self.items}
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """The text of each item, by its id."""
+        wanted = [item["summary"] for item in self.items if "summary" in item]
+        stored = dict(Summary.objects.filter(pk__in=wanted).values_list("pk", "text"))
+        return {
+            item["id"]: (stored[item["summary"]] or "") if "summary" in item else item["text"]
+            for item in self.items
+        }
+
+    def row_fields(self) -> dict[str, Any]:
+        """What every judgment, comparison and remark from this page has in common."""
+        return {
+            "assignment": self,
+            "study_id": self.study_id,
+            "annotator_id": self.participant.annotator_id,
+            "standing": self.standing,
+            "repeat": self.repeat,
+        }

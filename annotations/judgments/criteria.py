@@ -1,0 +1,136 @@
+"""Finding and defining criteria. One that is in use is never edited; it gets a new version."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from django.db import transaction
+
+from annotations.corpus.lookup import listing
+from annotations.corpus.models import MAX_ID_LENGTH, Collection
+from annotations.judgments.models import Criterion
+from annotations.judgments.ready_made import READY_MADE
+from summarizers.errors import InputError
+from summarizers.settings import configure
+
+
+@dataclass
+class Scale:
+    question: str = ""
+    minimum: float = 1
+    maximum: float = 5
+    whole_numbers: bool = True
+    higher_is_better: bool = True
+    points: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.minimum >= self.maximum:
+            raise InputError("A scale's minimum must be below its maximum.")
+        if self.whole_numbers and (self.minimum % 1 or self.maximum % 1):
+            raise InputError("A scale of whole numbers must begin and end on whole numbers.")
+        self.points = {self._point(value): text for value, text in self.points.items()}
+
+    def _point(self, value: str) -> str:
+        try:
+            if self.minimum <= float(value) <= self.maximum:
+                return f"{float(value):g}"
+        except ValueError:
+            pass
+        raise InputError(f"{value!r} is no point on a scale of {self.minimum:g}–{self.maximum:g}.")
+
+
+def scale_of(criterion: Criterion) -> dict[str, Any]:
+    return {each.name: getattr(criterion, each.name) for each in fields(Scale)}
+
+
+def latest_criterion(collection: Collection, name: str) -> Criterion | None:
+    return collection.criteria.filter(name=name).order_by("-version").first()
+
+
+@transaction.atomic
+def define_criterion(collection: Collection, name: str, /, **changes: Any) -> Criterion:
+    """Declare a criterion. What is not given stays as it was, or as the ready-made one has it."""
+    if not name or len(name) > MAX_ID_LENGTH:
+        raise InputError(f"A criterion needs a name of up to {MAX_ID_LENGTH} characters.")
+    Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
+    latest = latest_criterion(collection, name)
+    scale = asdict(_changed(_starting_scale(name, latest), changes))
+    if latest and latest.declared and scale_of(latest) == scale:
+        return latest
+    if latest and not _in_use(latest):
+        collection.criteria.filter(pk=latest.pk).update(declared=True, **scale)
+        return collection.criteria.get(pk=latest.pk)
+    return collection.criteria.create(
+        name=name, version=latest.version + 1 if latest else 1, **scale
+    )
+
+
+def criteria_for_study(
+    collection: Collection, asked: Sequence[str | Mapping[str, Any]]
+) -> list[Criterion]:
+    """Each is the name of a stored or ready-made criterion, or a definition with a `name`."""
+    if not asked:
+        raise InputError(f"A study needs a criterion, such as: {listing(READY_MADE)}.")
+    criteria = [_for_study(collection, each) for each in asked]
+    if len({each.name for each in criteria}) < len(criteria):
+        raise InputError("A study can ask each criterion only once.")
+    return criteria
+
+
+def check_value(criterion: Criterion, value: object) -> float:
+    if (
+        isinstance(value, int | float)
+        and not isinstance(value, bool)
+        and criterion.minimum <= value <= criterion.maximum
+        and not (criterion.whole_numbers and value % 1)
+    ):
+        return value if value % 1 else int(value)
+    raise InputError(
+        f"{criterion.name} takes a {'whole ' if criterion.whole_numbers else ''}number from "
+        f"{criterion.minimum:g} to {criterion.maximum:g}, not {value!r:.40}."
+    )
+
+
+def _for_study(collection: Collection, asked: str | Mapping[str, Any]) -> Criterion:
+    changes = dict(asked) if isinstance(asked, Mapping) else {"name": asked}
+    name = str(changes.pop("name", "")).strip()
+    if not changes and name not in READY_MADE and not latest_criterion(collection, name):
+        known = dict.fromkeys([*collection.criteria.values_list("name", flat=True), *READY_MADE])
+        raise InputError(
+            f"There is no criterion named {name!r}. Define it in the study's YAML file or form, "
+            f"or choose from: {listing(known)}."
+        )
+    return define_criterion(collection, name, **changes)
+
+
+def _starting_scale(name: str, latest: Criterion | None) -> dict[str, Any]:
+    ready = READY_MADE.get(name, {})
+    if latest is None:
+        return ready
+    fits = ready and ready["minimum"] <= latest.minimum and latest.maximum <= ready["maximum"]
+    unworded = not latest.question and not latest.points and latest.higher_is_better
+    if fits and unworded and not _declared_otherwise(latest, ready):
+        return ready
+    return scale_of(latest)
+
+
+def _declared_otherwise(latest: Criterion, ready: Mapping[str, Any]) -> bool:
+    ends = (latest.minimum, latest.maximum)
+    return latest.declared and ends != (ready["minimum"], ready["maximum"])
+
+
+def _changed(start: Mapping[str, Any], changes: Mapping[str, Any]) -> Scale:
+    aliases = {"min": "minimum", "max": "maximum"}
+    changes = {aliases.get(key, key): value for key, value in changes.items()}
+    scale = configure(Scale, {**start, "points": {}, **changes})
+    # Descriptions of the old points would mislead on a scale with other ends.
+    same_ends = (scale.minimum, scale.maximum) == (start.get("minimum"), start.get("maximum"))
+    if same_ends and "points" not in changes:
+        scale.points = dict(start["points"])
+    return scale
+
+
+def _in_use(criterion: Criterion) -> bool:
+    return any(
+        rows.exists() for rows in (criterion.studies, criterion.judgments, criterion.comparisons)
+    )

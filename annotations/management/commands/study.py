@@ -1,0 +1,228 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import (
+    SumloopCommand,
+    add_json_option,
+    add_set_option,
+    comma_list,
+    settings_from,
+)
+from annotations.corpus.lookup import find_collection
+from annotations.studies import adjudication, changing, excluding, invites, recruiting, serializers
+from annotations.studies.creating import create_study
+from annotations.studies.kinds.lookup import KIND_NAMES
+from annotations.studies.lookup import find_participant, find_study
+from annotations.studies.models import Study
+from annotations.studies.payments import payment_sheet
+from annotations.studies.progress import progress_of, study_progress
+from annotations.studies.quality import annotator_records
+from annotations.studies.studyfile import MAX_BYTES, read_design, write_design
+from summarizers.errors import InputError
+
+_ACTIONS = {
+    "create": "set up a study, and open it",
+    "invite": "make personal links for annotators",
+    "list": "list the studies",
+    "show": "print a study's design as YAML, or with --json its progress too",
+    "change": "add raters, systems or topics, or change options",
+    "open": "hand out work",
+    "pause": "hand out no new work",
+    "close": "end the study",
+    "delete": "delete a study that nobody has answered",
+    "link": "make the open link for Prolific, and print the completion codes",
+    "annotators": "show each annotator's work, and who is doubtful",
+    "exclude": "set an annotator's work aside, and hand it out again",
+    "reinstate": "undo an exclusion",
+    "revoke": "stop an annotator's link",
+    "relink": "give an annotator a new link",
+    "disagreements": "list what waits for adjudication",
+    "adjudicate": "settle a disagreement",
+    "payments": "print the payment sheet as CSV",
+}
+_STATES = {"open": Study.State.OPEN, "pause": Study.State.PAUSED, "close": Study.State.CLOSED}
+_DESIGN = ("collection", "criteria", "kind", "raters", "systems", "topics", "seed", "draft")
+
+
+class Command(SumloopCommand):
+    help = "Set up and run a blind study."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+        parsers = {name: actions.add_parser(name, help=text) for name, text in _ACTIONS.items()}
+        for name, each in parsers.items():
+            add_json_option(each)
+            if name != "list":
+                each.add_argument("name", metavar="STUDY", nargs="?" if name == "create" else None)
+        for name in ("create", "change"):
+            _add_design(parsers[name])
+        for name in ("exclude", "reinstate", "revoke", "relink"):
+            parsers[name].add_argument("annotator")
+        create, adjudicate = parsers["create"], parsers["adjudicate"]
+        create.add_argument("--collection")
+        create.add_argument("--kind", type=str.lower, choices=KIND_NAMES)
+        create.add_argument("--seed", type=int)
+        create.add_argument("--draft", action="store_true", default=None, help="do not open it")
+        create.add_argument("--file", type=Path, help="a YAML design; other options override it")
+        parsers["invite"].add_argument("--count", type=int, default=1)
+        parsers["list"].add_argument("--collection")
+        parsers["exclude"].add_argument("--reason", default="")
+        parsers["link"].add_argument("--withdraw", action="store_true", help="stop the open link")
+        parsers["link"].add_argument(
+            "--code", action="append", default=[], metavar="OUTCOME=CODE", help="use this code"
+        )
+        adjudicate.add_argument("--criterion", required=True)
+        adjudicate.add_argument("--summary", type=int, required=True, help="its id in the queue")
+        adjudicate.add_argument("--value", type=float, help="for a rating")
+        adjudicate.add_argument("--shown", default="", help="for a comparison: its key")
+        adjudicate.add_argument("--note", default="")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        self.options = options
+        if action in ("create", "list"):
+            getattr(self, f"_{action}")()
+        elif action in _STATES:
+            study = find_study(options["name"])
+            changing.set_state(study, _STATES[action])
+            self._describe(study)
+        else:
+            getattr(self, f"_{action}")(find_study(options["name"]))
+
+    def _create(self) -> None:
+        design = _read(self.options["file"]) if self.options["file"] else {"options": {}}
+        design |= {k: self.options[k] for k in ("name", *_DESIGN) if self.options[k] is not None}
+        design["options"] |= settings_from(self.options["pairs"])
+        if "name" not in design or "collection" not in design:
+            raise InputError("Name the study and its collection: study create S --collection C.")
+        study = create_study(find_collection(design.pop("collection")), **design)
+        self._describe(study)
+        self.say(f"Make links for annotators with: sumloop study invite {study} --count N")
+
+    def _change(self, study: Study) -> None:
+        changing.change_study(
+            study,
+            raters=self.options["raters"],
+            criteria=self.options["criteria"],
+            systems=self.options["systems"] or (),
+            topics=self.options["topics"] or (),
+            options=settings_from(self.options["pairs"]),
+        )
+        self._describe(study)
+
+    def _delete(self, study: Study) -> None:
+        changing.delete_study(study)
+        self._tell(f"Deleted {study}.", {"deleted": study.name})
+
+    def _list(self) -> None:
+        name = self.options["collection"]
+        rows = find_collection(name).studies if name else Study.objects
+        studies = list(rows.select_related("collection").order_by("pk"))
+        context = {"progress": progress_of(studies)}
+        listed = serializers.StudySerializer(studies, many=True, context=context).data
+        flat = [{**each, **each["progress"]} for each in listed]
+        self._table(
+            "studies", listed, ("name", "collection", "kind", "state", "done", "wanted"), flat
+        )
+
+    def _show(self, study: Study) -> None:
+        self._tell(write_design(study), serializers.StudyDetailSerializer(study).data)
+
+    def _invite(self, study: Study) -> None:
+        self._links(invites.invite(study, self.options["count"]))
+
+    def _relink(self, study: Study) -> None:
+        self._links([invites.renew_link(find_participant(study, self.options["annotator"]))])
+
+    def _link(self, study: Study) -> None:
+        if self.options["withdraw"]:
+            recruiting.withdraw_open_link(study)
+            self._tell("The open link no longer admits anyone.", {"link": None})
+            return
+        recruiting.set_codes(study, settings_from(self.options["code"]))
+        link = recruiting.make_open_link(study)
+        codes = "".join(f"\n{outcome}: {code}" for outcome, code in study.codes.items())
+        self._tell(link + codes, {"link": link, "codes": study.codes})
+
+    def _annotators(self, study: Study) -> None:
+        listed = serializers.AnnotatorRecordSerializer(annotator_records(study), many=True).data
+        flat = [{**each, "doubts": " ".join(each["doubts"])} for each in listed]
+        self._table("annotators", listed, ("name", "status", "pages", "skipped", "doubts"), flat)
+
+    def _exclude(self, study: Study) -> None:
+        name = self.options["annotator"]
+        excluding.exclude(find_participant(study, name), self.options["reason"])
+        self._tell(f"Excluded {name}. Their pages are free for others.", {"excluded": name})
+
+    def _reinstate(self, study: Study) -> None:
+        name = self.options["annotator"]
+        excluding.reinstate(find_participant(study, name))
+        self._tell(f"Reinstated {name}.", {"reinstated": name})
+
+    def _revoke(self, study: Study) -> None:
+        name = self.options["annotator"]
+        invites.revoke(find_participant(study, name))
+        self._tell(f"The link of {name} no longer works.", {"revoked": name})
+
+    def _disagreements(self, study: Study) -> None:
+        found = adjudication.disagreements(study, list(adjudication.queue(study)))
+        listed = serializers.DisagreementSerializer(found, many=True).data
+        flat = [{**each, **candidate} for each in listed for candidate in each["candidates"]]
+        self._table(
+            "disagreements", listed, ("topic", "criterion", "summary", "given", "shown"), flat
+        )
+
+    def _adjudicate(self, study: Study) -> None:
+        given = {
+            key: self.options[key] for key in ("criterion", "summary", "value", "shown", "note")
+        }
+        ruling = adjudication.adjudicate(study, **given)
+        self._tell("Settled.", serializers.RulingSerializer(ruling).data)
+
+    def _payments(self, study: Study) -> None:
+        sheet = payment_sheet(study)
+        rows = [dict(zip(sheet.headers, row, strict=True)) for row in sheet.rows]
+        self._tell(sheet.csv(), {"payments": rows})
+
+    def _describe(self, study: Study) -> None:
+        progress = study_progress(study)
+        self._tell(
+            f"{study} is {'a draft' if study.state == Study.State.DRAFT else study.state}: "
+            f"{progress.done:,} of {progress.wanted:,} pages done.",
+            serializers.StudyDetailSerializer(study).data,
+        )
+
+    def _links(self, made: list[invites.Invite]) -> None:
+        listed = [asdict(each) for each in made]
+        self._table("annotators", listed, ("name", "link"), listed)
+        self.say("Keep these links now: they are stored only as hashes.")
+
+    def _tell(self, text: str, value: object) -> None:
+        if self.options["json"]:
+            self.write_json(value)
+        else:
+            self.stdout.write(text)
+
+    def _table(self, key: str, listed: object, columns: tuple[str, ...], rows: list[Any]) -> None:
+        if self.options["json"]:
+            self.write_json({key: listed})
+        else:
+            self.write_table(columns, ([row[column] for column in columns] for row in rows))
+
+
+def _add_design(parser: Any) -> None:
+    parser.add_argument("--criteria", type=comma_list, metavar="K1,K2")
+    parser.add_argument("--raters", type=int, metavar="N", help="for each summary; 1 by default")
+    parser.add_argument("--systems", type=comma_list, metavar="A,B")
+    parser.add_argument("--topics", type=comma_list, metavar="T1,T2")
+    add_set_option(parser)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            return read_design(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

@@ -1,0 +1,180 @@
+"""Saving what an annotator answered."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotations.studies import controls, places, remarks
+from annotations.studies.kinds.lookup import kind_named
+from annotations.studies.kinds.protocol import Json
+from annotations.studies.models import Assignment, Participant, Standing, Study
+from annotations.studies.options import options_of
+from annotations.studies.progress import notice_if_filled
+from summarizers.errors import InputError
+
+Purpose, State = Assignment.Purpose, Assignment.State
+MAX_ANSWERS = 10_000
+_MAX_REVISION = 2**63
+_LIVE = ["state", "standing", "answers", "expires_at", "started_at", "finished_at", "seconds"]
+
+
+class Incomplete(InputError):
+    """The answers were saved, but the page is not done."""
+
+    def __init__(self, missing: list[Json]) -> None:
+        super().__init__(
+            f"The answers are saved, but the page is not done: {len(missing)} still to answer."
+        )
+        self.missing = missing
+
+
+class Final(InputError):
+    """The page can no longer be changed."""
+
+
+def save_answers(
+    assignment: Assignment,
+    answers: Sequence[Json],
+    *,
+    done: bool = False,
+    seconds: float | None = None,
+) -> None:
+    """Merge answers into those so far. Repeating a call changes nothing."""
+    cleaned = [_clean(assignment, answer) for answer in answers]
+    with transaction.atomic():
+        _lock(assignment, with_study=_may_move_places(assignment))
+        _merge(assignment, cleaned)
+        missing = _missing(assignment) if done and assignment.state == State.OPEN else None
+        assignment.started_at = assignment.started_at or timezone.now()
+        if assignment.state == State.OPEN:
+            assignment.seconds = max(assignment.seconds, seconds or 0)
+        assignment.save(update_fields=["answers", "started_at", "seconds"])
+        if missing == []:
+            _finish(assignment)
+        places.renew_leases(assignment.participant)
+    if missing:
+        raise Incomplete(missing)
+
+
+@transaction.atomic
+def skip_page(assignment: Assignment, reason: str) -> None:
+    """Hand the page back for someone else. Answers so far are kept, as surplus."""
+    _lock(assignment, with_study=True, retake=False)
+    if assignment.state != State.OPEN:
+        return
+    if not can_skip(assignment):
+        raise InputError("This page cannot be skipped.")
+    if not reason.strip():
+        raise InputError("Say why you are skipping this page.")
+    assignment.state, assignment.finished_at = State.SKIPPED, timezone.now()
+    assignment.skip_reason = remarks.check_words(reason).strip()
+    assignment.save(update_fields=["state", "finished_at", "skip_reason"])
+    if assignment.standing == Standing.COUNTED:
+        places.release(assignment.study, [assignment])
+    remarks.store_skip(assignment)
+
+
+def can_skip(assignment: Assignment) -> bool:
+    return options_of(assignment.study).skipping and assignment.purpose != Purpose.QUALIFICATION
+
+
+def _may_move_places(assignment: Assignment) -> bool:
+    return assignment.standing == Standing.SURPLUS or assignment.purpose == Purpose.QUALIFICATION
+
+
+def _lock(assignment: Assignment, *, with_study: bool, retake: bool = True) -> None:
+    """Most saves leave the study unlocked, so that annotators do not wait for each other."""
+    if with_study:
+        places.lock_study(assignment.study)
+    places.lock_participant(assignment.participant)
+    locked = Assignment.objects.select_for_update(no_key=True)
+    assignment.refresh_from_db(fields=_LIVE, from_queryset=locked)
+    lapsed = assignment.standing == Standing.SURPLUS and assignment.state == State.OPEN
+    running = assignment.study.state != Study.State.CLOSED and not assignment.participant.outcome
+    if with_study and retake and lapsed and running:
+        places.retake_place(assignment)
+
+
+def _clean(assignment: Assignment, answer: Json) -> tuple[str, Json]:
+    item, revision = answer.get("item"), answer.get("revision")
+    if not isinstance(item, str) or item not in assignment.item_by_id:
+        raise InputError(f"This page has no item {item!r:.40}.")
+    if revision is not None and (type(revision) is not int or not 0 <= revision < _MAX_REVISION):
+        raise InputError("A revision is a whole number, 0 or more.")
+    if "comment" in answer and "value" in answer:
+        raise InputError("Send a comment as an answer of its own, with only its item.")
+    kind = kind_named(assignment.study.kind)
+    key, cleaned = remarks.clean_remark(assignment, answer) or kind.clean(assignment, answer)
+    return key, {**cleaned, "revision": revision}
+
+
+def _merge(assignment: Assignment, cleaned: Sequence[tuple[str, Json]]) -> None:
+    by_key = defaultdict(list)
+    for key, answer in cleaned:
+        by_key[key].append(answer)
+    for_kind: list[Json] = []
+    for_remarks: list[Json] = []
+    for key, given in by_key.items():
+        changes, assignment.answers[key] = _changes(assignment.answers.get(key), given)
+        (for_remarks if remarks.is_remark(key) else for_kind).extend(changes)
+    if for_kind or for_remarks:
+        _refuse_if_final(assignment)
+    if for_kind:
+        kind_named(assignment.study.kind).store(assignment, for_kind)
+    if for_remarks:
+        remarks.store_remarks(assignment, for_remarks)
+
+
+def _changes(stored: Json | None, given: Sequence[Json]) -> tuple[list[Json], Json]:
+    """The answers to one question that change it, in order, and the one that then stands."""
+    if all(answer["revision"] is not None for answer in given):
+        given = sorted(given, key=lambda answer: answer["revision"])
+    changes = []
+    latest = stored or {"revision": None}
+    for answer in given:
+        if answer["revision"] is None:
+            answer = {**answer, "revision": latest["revision"]}
+        elif latest["revision"] is not None and answer["revision"] <= latest["revision"]:
+            continue
+        if _content(answer) != _content(latest):
+            changes.append(answer)
+        latest = answer
+    # Without revisions, a batch that ends where it began can only be taken for one sent again.
+    return ([] if latest == stored else changes), latest
+
+
+def _content(answer: Json) -> Json:
+    return {key: value for key, value in answer.items() if key != "revision"}
+
+
+def _refuse_if_final(assignment: Assignment) -> None:
+    if assignment.state != State.DONE:
+        return
+    if assignment.study.state == Study.State.CLOSED:
+        raise Final("This study has closed, so finished pages can no longer be changed.")
+    if assignment.purpose == Purpose.QUALIFICATION:
+        raise Final("A finished qualification page cannot be changed.")
+
+
+def _missing(assignment: Assignment) -> list[Json]:
+    kind = kind_named(assignment.study.kind)
+    return remarks.unjudged_sentences(assignment) + kind.missing(assignment)
+
+
+def _finish(assignment: Assignment) -> None:
+    study, participant, now = assignment.study, assignment.participant, timezone.now()
+    assignment.state, assignment.finished_at, assignment.expires_at = State.DONE, now, None
+    # The desk counts the time that its tab was in use; other clients get the time that passed.
+    passed = (now - (assignment.started_at or now)).total_seconds()
+    assignment.seconds = assignment.seconds or passed
+    assignment.save(update_fields=["state", "finished_at", "expires_at", "seconds"])
+    kind_named(study.kind).finish(assignment)
+    if assignment.purpose == Purpose.WORK:
+        controls.add_controls_after(assignment)
+        notice_if_filled(study)
+    elif assignment.purpose == Purpose.QUALIFICATION and controls.failed_qualification(participant):
+        participant.outcome = Participant.Outcome.SCREENED_OUT
+        participant.save(update_fields=["outcome"])
+        places.release_unfinished(study, participant)

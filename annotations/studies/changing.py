@@ -1,0 +1,150 @@
+"""Changing a study after it was made. Nothing here alters what an answer already given meant."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from annotations.accounts import audit
+from annotations.corpus.lookup import find_all_named
+from annotations.corpus.models import Summary
+from annotations.studies import creating, places
+from annotations.studies.invites import require_work
+from annotations.studies.kinds.lookup import kind_named
+from annotations.studies.models import Study
+from annotations.studies.options import options_of, parse_options, stored_options
+from annotations.studies.progress import notice_if_filled
+from summarizers.errors import InputError
+
+# These decide what annotators were shown and asked, so they hold from the first page on.
+FIXED_ONCE_BEGUN = (
+    "display",
+    "sources",
+    "references",
+    "spans",
+    "span_at_or_below",
+    "sentences",
+    "ties",
+    "page_size",
+    "appearances",
+    "settings",
+)
+_SHAPE_PAGES = ("page_size", "appearances", "settings")
+
+
+@transaction.atomic
+def change_study(
+    study: Study,
+    *,
+    state: str | None = None,
+    raters: int | None = None,
+    systems: Sequence[str] = (),
+    topics: Sequence[str] = (),
+    criteria: Sequence[str | dict[str, Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> None:
+    """Systems and topics are added; options that are not given stay as they are."""
+    _lock(study)
+    if criteria is not None:
+        _change_criteria(study, criteria)
+    if options or criteria is not None:
+        _change_options(study, options or {})
+    if raters is not None and raters != study.raters:
+        _change_raters(study, raters)
+    if systems or topics:
+        _widen(study, systems, topics)
+    if state is not None:
+        set_state(study, state)
+
+
+@transaction.atomic
+def set_state(study: Study, state: str) -> None:
+    """Closing fixes what counts: pages that are unfinished then are kept as surplus."""
+    if state not in Study.State.values:
+        raise InputError(f"A study's state is one of: {', '.join(Study.State.values)}.")
+    _lock(study)
+    if state == Study.State.DRAFT and has_begun(study):
+        raise InputError("Rating has begun, so this is no longer a draft. Pause it instead.")
+    study.state = state
+    study.save(update_fields=["state"])
+    if state == Study.State.CLOSED:
+        places.release_unfinished(study)
+    else:
+        places.promote_surplus(study)
+
+
+@transaction.atomic
+def delete_study(study: Study, *, user: Any = None) -> None:
+    places.lock_study(study)
+    answered = study.assignments.exclude(answers={})
+    if any(rows.exists() for rows in (answered, study.judgments, study.comparisons, study.remarks)):
+        raise InputError(f"{study} holds people's answers, so it stays. Close it instead.")
+    audit.record("delete", study.collection, user=user, subject=f"study {study}")
+    study.delete()
+
+
+def has_begun(study: Study) -> bool:
+    return study.assignments.exists()
+
+
+def _lock(study: Study) -> None:
+    places.lock_study(study)
+    require_work(study)
+
+
+def _change_criteria(study: Study, asked: Sequence[str | dict[str, Any]]) -> None:
+    if has_begun(study):
+        raise InputError("Rating has begun, so the criteria are fixed. Start a new study.")
+    study.criteria.clear()
+    creating.set_criteria(study, kind_named(study.kind).criteria(study.collection, asked))
+
+
+def _change_options(study: Study, changes: Mapping[str, Any]) -> None:
+    before = options_of(study)
+    spelled = {
+        key if "." in key else key.lower().replace("-", "_"): value
+        for key, value in changes.items()
+    }
+    options = parse_options({**stored_options(before), **spelled})
+    altered = [name for name in FIXED_ONCE_BEGUN if getattr(options, name) != getattr(before, name)]
+    if altered and has_begun(study):
+        raise InputError(f"Rating has begun, so {altered[0]} is fixed. Start a new study.")
+    creating.set_options(study, options)
+    if any(name in _SHAPE_PAGES for name in altered):
+        _plan_afresh(study)
+
+
+def _change_raters(study: Study, raters: int) -> None:
+    more = creating.check_raters(raters) - study.raters
+    if more < 0 and study.tasks.filter(places__lt=-more).exists():
+        raise InputError(f"Some pages already have more than {raters} raters.")
+    study.tasks.update(places=F("places") + more)
+    study.raters, study.filled_at = raters, None
+    study.save(update_fields=["raters", "filled_at"])
+    if study.state != Study.State.CLOSED:
+        places.promote_surplus(study)
+    notice_if_filled(study)
+
+
+def _widen(study: Study, systems: Sequence[str], topics: Sequence[str]) -> None:
+    collection = study.collection
+    new_systems = find_all_named(collection.systems.all(), systems, "system")
+    new_topics = find_all_named(collection.topics.all(), topics, "topic")
+    all_systems = [each.name for each in {*study.systems.all(), *new_systems}]
+    all_topics = [each.name for each in {*study.topics.all(), *new_topics}]
+    chosen = creating.choose_summaries(study, all_systems, all_topics)
+    chosen = chosen.filter(system__in=new_systems) | chosen.filter(topic__in=new_topics)
+    creating.record_scope(study, chosen)
+    if creating.add_tasks(study, chosen):
+        _plan_afresh(study)
+        study.filled_at = None
+        study.save(update_fields=["filled_at"])
+
+
+def _plan_afresh(study: Study) -> None:
+    """Divide again the topics that nobody has begun, so that one annotator sees all systems."""
+    untouched = study.tasks.exclude(topic__in=study.tasks.filter(handed_out__gt=0).values("topic"))
+    summaries = {pk for page in untouched.values_list("summaries", flat=True) for pk in page}
+    untouched.delete()
+    creating.add_tasks(study, Summary.objects.filter(pk__in=summaries))

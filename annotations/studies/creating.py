@@ -1,0 +1,180 @@
+"""Setting up a study and dividing it into tasks."""
+
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotations.corpus.lookup import find_all_named
+from annotations.corpus.models import Collection, Summary
+from annotations.judgments.models import Criterion
+from annotations.names import check_name
+from annotations.studies import controls
+from annotations.studies.kinds.lookup import ON_CRITERIA, kind_named
+from annotations.studies.models import Participant, Study, Task
+from annotations.studies.options import Options, parse_options, stored_options
+from annotations.studies.ordering import seeded
+from summarizers.errors import InputError
+
+MAX_RATERS = 1000
+MAX_TASKS = 500_000
+_ONLY_ON_CRITERIA = ("checks", "repeats", "known", "spans", "sentences")
+
+
+@transaction.atomic
+def create_study(
+    collection: Collection,
+    name: str,
+    *,
+    criteria: Sequence[str | dict[str, Any]] = (),
+    kind: str = "likert",
+    raters: int = 1,
+    systems: Sequence[str] = (),
+    topics: Sequence[str] = (),
+    summaries: Iterable[Summary] | None = None,
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    draft: bool = False,
+    after: Study | None = None,
+) -> Study:
+    """A study of the given summaries, or of topics × systems, where none named means all.
+
+    The links of the study `after` lead on to this one.
+    """
+    kind_named(kind)
+    if not 0 <= seed < 2**63:
+        raise InputError("A seed is a whole number from 0 up, of at most 18 digits.")
+    study, created = Study.objects.get_or_create(
+        name=_check_study_name(name),
+        defaults={
+            "collection": collection,
+            "kind": kind,
+            "raters": check_raters(raters),
+            "seed": seed,
+            "state": Study.State.DRAFT if draft else Study.State.OPEN,
+            "codes": {outcome: secrets.token_hex(4).upper() for outcome in Participant.Outcome},
+        },
+    )
+    if not created:
+        raise InputError(f"The name {name!r} is taken. Choose another for the study.")
+    set_criteria(study, kind_named(kind).criteria(collection, criteria))
+    chosen = choose_summaries(study, systems, topics, summaries)
+    record_scope(study, chosen)
+    set_options(study, parse_options(options or {}))
+    if not add_tasks(study, chosen):
+        raise InputError(f"A {kind} study of these summaries has no pages. Choose more systems.")
+    if after is not None:
+        after.sequel = study
+        after.save(update_fields=["sequel"])
+    return study
+
+
+def check_raters(raters: int) -> int:
+    if not 1 <= raters <= MAX_RATERS:
+        raise InputError(f"A study takes from 1 to {MAX_RATERS} raters a summary, not {raters}.")
+    return raters
+
+
+def set_criteria(study: Study, criteria: Sequence[Criterion]) -> None:
+    study.criteria.clear()
+    for criterion in criteria:  # one at a time, which keeps their order
+        study.criteria.add(criterion)
+    study.asked = list(criteria)
+
+
+def set_options(study: Study, options: Options) -> None:
+    if study.kind not in ON_CRITERIA:
+        for name in _ONLY_ON_CRITERIA:
+            if getattr(options, name):
+                raise InputError(f"A {study.kind} study cannot have {name}.")
+    if options.span_at_or_below is not None and study.kind != Study.Kind.LIKERT:
+        raise InputError("Only a likert study has ratings for span_at_or_below to apply to.")
+    if options.known_for("check") and not options.checks:
+        raise InputError("Say how often to show the checks: checks=0.2 is one page in five.")
+    before = study.options.get("settings")
+    study.options = stored_options(options)
+    if options.settings != before:
+        study.options["settings"] = kind_named(study.kind).configure(study, options.settings)
+    for known in options.known:
+        controls.known_page(Participant(study=study), known)
+    study.save(update_fields=["options"])
+
+
+def choose_summaries(
+    study: Study,
+    systems: Sequence[str],
+    topics: Sequence[str],
+    summaries: Iterable[Summary] | None = None,
+) -> QuerySet[Summary]:
+    collection = study.collection
+    chosen = Summary.objects.filter(topic__collection=collection, text__isnull=False)
+    if summaries is not None:
+        chosen = chosen.filter(pk__in=[each.pk for each in summaries])
+    if systems:
+        chosen = chosen.filter(
+            system__in=find_all_named(collection.systems.all(), systems, "system")
+        )
+    if topics:
+        chosen = chosen.filter(topic__in=find_all_named(collection.topics.all(), topics, "topic"))
+    chosen = kind_named(study.kind).select(study, chosen, bool(systems) or summaries is not None)
+    present = set(chosen.values_list("system__name", flat=True).distinct())
+    if not present:
+        raise InputError(
+            f"There is nothing to judge: {collection} has no summary texts of these systems and "
+            "topics. Import some, or make them with `sumloop summarize`."
+        )
+    if absent := [name for name in systems if name not in present]:
+        raise InputError(f"The system {absent[0]!r} has no summary text for these topics.")
+    return chosen
+
+
+def record_scope(study: Study, chosen: QuerySet[Summary]) -> None:
+    study.topics.add(*chosen.values_list("topic", flat=True).distinct())
+    study.systems.add(*chosen.values_list("system", flat=True).distinct())
+
+
+def add_tasks(study: Study, chosen: QuerySet[Summary]) -> int:
+    """Plan pages for those of the summaries that have none, and count the pages."""
+    planned: dict[int, set[int]] = defaultdict(set)
+    for topic, summaries in study.tasks.values_list("topic", "summaries"):
+        planned[topic].update(summaries)
+    new = defaultdict(list)
+    for pk, topic in chosen.order_by("topic__name", "system__name").values_list("pk", "topic"):
+        if pk not in planned.get(topic, ()):
+            new[topic].append(pk)
+    rng = seeded(study, "tasks")
+    shuffled = {
+        topic: rng.sample(new[topic], len(new[topic])) for topic in rng.sample(list(new), len(new))
+    }
+    earlier = {topic: sorted(summaries) for topic, summaries in planned.items()}
+    pages = list(islice(kind_named(study.kind).plan(study, shuffled, earlier), MAX_TASKS + 1))
+    if len(pages) > MAX_TASKS:
+        raise InputError(
+            f"That makes over {MAX_TASKS:,} pages. Choose fewer systems, or set appearances."
+        )
+    tasks = []
+    seen: Counter[int] = Counter()
+    for page in pages:
+        stage = Task.Stage.FOLLOWING if seen[page.topic_id] else Task.Stage.OPENING
+        seen[page.topic_id] += 1
+        tasks.append(
+            Task(
+                study=study,
+                topic_id=page.topic_id,
+                summaries=list(page.summaries),
+                data=page.data,
+                stage=stage,
+                places=study.raters,
+            )
+        )
+    return len(Task.objects.bulk_create(tasks, batch_size=1000))
+
+
+def _check_study_name(name: str) -> str:
+    if name.endswith("-imported"):
+        raise InputError("Names that end in -imported are kept for imported judgments.")
+    return check_name(name, "study")

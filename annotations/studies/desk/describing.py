@@ -1,0 +1,145 @@
+"""What an annotator is sent. No system, summary id or other person's answer is ever in it."""
+
+from django.db.models import Count, Q
+from django.templatetags.static import static
+from markdown_it import MarkdownIt
+
+from annotations.corpus.models import Document, Topic
+from annotations.judgments.models import Criterion
+from annotations.studies import controls, invites, leases
+from annotations.studies.answers import can_skip
+from annotations.studies.kinds.lookup import kind_named
+from annotations.studies.kinds.protocol import Json
+from annotations.studies.layout import lay_out, sentence_spans, shown_text
+from annotations.studies.models import Assignment, Participant, Study
+from annotations.studies.options import options_of
+from annotations.studies.recruiting import PROLIFIC_RETURN
+
+Purpose, State = Assignment.Purpose, Assignment.State
+_PROSE = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_RULES = ("display", "comments", "spans", "span_at_or_below", "sentences", "ties")
+_HISTORY = 200
+
+
+def describe_assignment(assignment: Assignment) -> Json:
+    study, topic = assignment.study, assignment.topic
+    options = options_of(study)
+    announced = assignment.purpose in (Purpose.PRACTICE, Purpose.QUALIFICATION)
+    page = {
+        "id": str(assignment.key),
+        "kind": study.kind,
+        "purpose": assignment.purpose if announced else Purpose.WORK,
+        "done": assignment.state == State.DONE,
+        "skipped": assignment.state == State.SKIPPED,
+        "topic": _topic(study, topic),
+        "criteria": [_criterion(each) for each in study.asked],
+        "items": [
+            {
+                "id": item,
+                "text": shown_text(text, options.display),
+                "layout": lay_out(text, options.display),
+                "sentences": sentence_spans(text, topic.language, options.display),
+            }
+            for item, text in assignment.texts.items()
+        ],
+        "answers": list(assignment.answers.values()),
+        "rules": {"skipping": can_skip(assignment), **{n: getattr(options, n) for n in _RULES}},
+        "seconds": assignment.seconds,
+        "feedback": controls.feedback(assignment),
+    }
+    kind_named(study.kind).describe(assignment, page)
+    return page
+
+
+def describe_study(study: Study) -> Json:
+    options, kind = options_of(study), kind_named(study.kind)
+    return {
+        "title": options.title or "Judging summaries",
+        "state": study.state,
+        "guidelines": _PROSE.render(options.guidelines),
+        "consent": _PROSE.render(options.consent),
+        "script": static(kind.script),
+        "stylesheet": kind.stylesheet and static(kind.stylesheet),
+    }
+
+
+def describe_desk(participant: Participant) -> Json:
+    """The study, and where this annotator stands in it."""
+    study = participant.study
+    finished = participant.assignments.filter(state=State.DONE).order_by("-finished_at")
+    code = study.codes.get(participant.outcome, "") if participant.recruited else ""
+    sequel = invites.follow_on(participant)
+    return {
+        **describe_study(study),
+        "annotator": participant.annotator.public_name,
+        "needs_consent": leases.needs_consent(participant),
+        "outcome": participant.outcome,
+        "code": code,
+        "return_url": code and PROLIFIC_RETURN + code,
+        "history": [str(key) for key in finished.values_list("key", flat=True)[:_HISTORY]][::-1],
+        "next_study": sequel and sequel.name,
+        **_pages(participant),
+    }
+
+
+def _pages(participant: Participant) -> Json:
+    """Checks and repeats count like any other page, or the count would give them away."""
+    study, done = participant.study, Q(state=State.DONE)
+    own = participant.assignments.exclude(purpose__in=[Purpose.PRACTICE, Purpose.QUALIFICATION])
+    counts = own.aggregate(
+        done=Count("pk", filter=done),
+        kept=Count("pk", filter=done | leases.IN_HAND),
+        work=Count("pk", filter=(done | leases.IN_HAND) & Q(purpose=Purpose.WORK)),
+    )
+    free = study.tasks.filter(places__gt=0).exclude(assignments__participant=participant).count()
+    limit = leases.page_limit(participant)
+    left = free if limit is None else min(free, max(limit - counts["work"], 0))
+    return {"pages_done": counts["done"], "pages_expected": counts["kept"] + left}
+
+
+def _criterion(criterion: Criterion) -> Json:
+    ends = [
+        int(end) if criterion.whole_numbers else end
+        for end in (criterion.minimum, criterion.maximum)
+    ]
+    return {
+        "name": criterion.name,
+        "min": ends[0],
+        "max": ends[1],
+        "question": criterion.question,
+        "whole_numbers": criterion.whole_numbers,
+        "higher_is_better": criterion.higher_is_better,
+        "points": criterion.points,
+    }
+
+
+def _topic(study: Study, topic: Topic) -> Json:
+    options = options_of(study)
+    described = {
+        "id": topic.name,
+        "title": topic.title,
+        "query": topic.query,
+        "language": topic.language,
+        "documents": [],
+        "background": [],
+        "references": [],
+    }
+    if options.sources:
+        earlier = Document.objects.filter(topic__in=topic.background.all())
+        described["documents"] = [_document(each) for each in topic.documents.all()]
+        described["background"] = [_document(each) for each in earlier.order_by("topic", "pk")]
+    if options.references:
+        # A reference that is itself being judged would be recognised.
+        references = topic.summaries.filter(system__is_human=True, text__isnull=False)
+        shown = references.exclude(system__in=study.systems.all()).order_by("pk")
+        described["references"] = [{"text": text} for text in shown.values_list("text", flat=True)]
+    return described
+
+
+def _document(document: Document) -> Json:
+    return {
+        "id": document.name,
+        "title": document.title,
+        "date": document.date,
+        "text": document.text,
+    }

@@ -1,0 +1,98 @@
+"""Personal links. A link's secret is shown once and stored only as a hash."""
+
+import secrets
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from annotations.accounts.addresses import site_url
+from annotations.accounts.secrets import hash_secret, new_secret
+from annotations.judgments.models import Annotator
+from annotations.studies import places
+from annotations.studies.models import Participant, Study
+from summarizers.errors import InputError
+
+MAX_INVITES = 1000
+
+
+@dataclass(frozen=True)
+class Invite:
+    name: str
+    link: str
+    token: str
+
+
+@transaction.atomic
+def invite(study: Study, count: int, base: str | None = None) -> list[Invite]:
+    if not 1 <= count <= MAX_INVITES:
+        raise InputError(f"Invite from 1 to {MAX_INVITES} annotators at a time, not {count}.")
+    require_work(study)
+    annotators = Annotator.objects.bulk_create(new_annotator(study) for _ in range(count))
+    tokens = [new_secret() for _ in annotators]
+    Participant.objects.bulk_create(
+        Participant(study=study, annotator=annotator, token_hash=hash_secret(token))
+        for annotator, token in zip(annotators, tokens, strict=True)
+    )
+    address = desk_address(study, base)
+    return [
+        Invite(annotator.name, f"{address}#{token}", token)
+        for annotator, token in zip(annotators, tokens, strict=True)
+    ]
+
+
+@transaction.atomic
+def renew_link(participant: Participant, base: str | None = None) -> Invite:
+    """A new link for the same annotator, who keeps their work. The old link stops working."""
+    require_work(participant.study)
+    token = new_secret()
+    _sharing_link(participant).update(token_hash=hash_secret(token), revoked_at=None)
+    participant.refresh_from_db(fields=["token_hash", "revoked_at"])
+    link = f"{desk_address(participant.study, base)}#{token}"
+    return Invite(participant.annotator.name, link, token)
+
+
+@transaction.atomic
+def revoke(participant: Participant) -> None:
+    """Stop the link. Finished pages still count, and unfinished ones go to others."""
+    for each in _sharing_link(participant).select_related("study").order_by("study"):
+        places.lock_study(each.study)
+        each.revoked_at = participant.revoked_at = timezone.now()
+        each.save(update_fields=["revoked_at"])
+        places.release_unfinished(each.study, each)
+
+
+def follow_on(participant: Participant) -> Study | None:
+    """Let the annotator's link into the study's sequel, if there is one to go to."""
+    sequel = participant.study.sequel
+    barred = participant.excluded_at or participant.outcome or participant.recruited
+    if sequel is None or sequel.state == Study.State.DRAFT or barred:
+        return None
+    Participant.objects.get_or_create(
+        study=sequel,
+        annotator_id=participant.annotator_id,
+        defaults={"token_hash": participant.token_hash},
+    )
+    return sequel
+
+
+def new_annotator(study: Study, outside_id: str = "") -> Annotator:
+    name = f"rater-{secrets.token_hex(5)}"
+    return Annotator(collection_id=study.collection_id, name=name, outside_id=outside_id)
+
+
+def desk_address(study: Study, base: str | None = None) -> str:
+    return (base or site_url()) + reverse("desk", args=[study.name])
+
+
+def require_work(study: Study) -> None:
+    if not study.tasks.exists():
+        raise InputError(f"{study} holds imported judgments, and has no work to hand out.")
+
+
+def _sharing_link(participant: Participant) -> QuerySet[Participant]:
+    if not participant.token_hash:
+        return Participant.objects.filter(pk=participant.pk)
+    return Participant.objects.filter(token_hash=participant.token_hash)

@@ -1,0 +1,120 @@
+"""Pairwise, ranking and best-worst studies. An answer's value is an item's rank, 1 the best."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from annotations.judgments.models import Comparison, Criterion, Placing, shown_key
+from annotations.studies.kinds.likert import criterion_of, rating_key
+from annotations.studies.kinds.protocol import Json, Kind, Page
+from annotations.studies.models import Assignment, Study
+from annotations.studies.options import options_of
+from annotations.studies.ordering import groups, seeded
+from summarizers.errors import InputError
+
+_BEST, _BETWEEN, _WORST = 1, 2, 3
+_MOST_COMPARED = 20
+
+
+@dataclass(frozen=True)
+class Comparing(Kind):
+    script: str
+    usual_size: int
+    usual_appearances: int | None  # None is every possible set
+
+    def configure(self, study: Study, settings: Json) -> Json:
+        size = options_of(study).page_size
+        if size is not None and study.kind == Study.Kind.PAIRWISE and size != 2:
+            raise InputError("A pairwise study shows 2 summaries a page. Leave out page_size.")
+        if size is not None and not 2 <= size <= _MOST_COMPARED:
+            raise InputError(f"A page can compare from 2 to {_MOST_COMPARED} summaries.")
+        return super().configure(study, settings)
+
+    def plan(
+        self, study: Study, new: Mapping[int, list[int]], earlier: Mapping[int, list[int]]
+    ) -> Iterator[Page]:
+        options = options_of(study)
+        for number, (topic, summaries) in enumerate(new.items()):
+            others = earlier.get(topic, [])
+            count = len(summaries) + len(others)
+            if count < 2:
+                continue
+            size = min(options.page_size or self.usual_size, count)
+            appearances = options.appearances or self.usual_appearances or count
+            rng = seeded(study, "groups", number)
+            pages = list(groups(summaries, others, size, appearances, rng))
+            rng.shuffle(pages)
+            yield from (Page(topic, rng.sample(page, size)) for page in pages)
+
+    def clean(self, assignment: Assignment, answer: Json) -> tuple[str, Json]:
+        criterion = criterion_of(assignment.study, answer)
+        last = _WORST if assignment.study.kind == Study.Kind.BEST_WORST else len(assignment.items)
+        value = answer.get("value")
+        if isinstance(value, bool) or value not in range(1, last + 1):
+            raise InputError(f"A rank is a whole number from 1, the best, to {last}.")
+        cleaned = {"item": answer["item"], "criterion": criterion.name, "value": int(value)}
+        return rating_key(answer["item"], criterion.name), cleaned
+
+    def store(self, assignment: Assignment, changed: Sequence[Json]) -> None:
+        if any("summary" not in item for item in assignment.items):
+            return
+        names = {answer["criterion"] for answer in changed}
+        for criterion in assignment.study.asked:
+            if criterion.name in names and (ranks := ranks_given(assignment, criterion)):
+                _store_comparison(assignment, criterion, ranks)
+
+    def missing(self, assignment: Assignment) -> list[Json]:
+        asked = assignment.study.asked
+        return [{"criterion": each.name} for each in asked if not ranks_given(assignment, each)]
+
+
+def ranks_given(assignment: Assignment, criterion: Criterion) -> list[int] | None:
+    """Ranks from 0 in the order shown, or None while the answers make no order of this kind."""
+    answers = [
+        assignment.answers.get(rating_key(item["id"], criterion.name)) for item in assignment.items
+    ]
+    if assignment.study.kind == Study.Kind.BEST_WORST:
+        values = [answer["value"] if answer else _BETWEEN for answer in answers]
+        if values.count(_BEST) != 1 or values.count(_WORST) != 1:
+            return None
+    elif None in answers:
+        return None
+    else:
+        values = [answer["value"] for answer in answers]
+        if len(set(values)) < len(values) and not options_of(assignment.study).ties:
+            return None
+    levels = sorted(set(values))
+    return [levels.index(value) for value in values]
+
+
+def _store_comparison(assignment: Assignment, criterion: Criterion, ranks: list[int]) -> None:
+    summaries = [item["summary"] for item in assignment.items]
+    comparison = Comparison.objects.filter(assignment=assignment, criterion=criterion).first()
+    if comparison is None:
+        comparison = Comparison.objects.create(
+            topic_id=assignment.topic_id,
+            criterion=criterion,
+            kind=assignment.study.kind,
+            shown=shown_key(summaries),
+            **assignment.row_fields(),
+        )
+    else:
+        before = list(comparison.placings.order_by("position").values_list("rank", flat=True))
+        if before == ranks:
+            return
+        comparison.history.append({"ranks": before, "given_at": comparison.given_at.isoformat()})
+        comparison.given_at = timezone.now()
+        comparison.save(update_fields=["history", "given_at"])
+        comparison.placings.all().delete()
+    Placing.objects.bulk_create(
+        Placing(comparison=comparison, summary_id=summary, rank=rank, position=position)
+        for position, (summary, rank) in enumerate(zip(summaries, ranks, strict=True))
+    )
+
+
+KINDS = {
+    "pairwise": Comparing("studies/pairwise.js", usual_size=2, usual_appearances=None),
+    "ranking": Comparing("studies/ranking.js", usual_size=7, usual_appearances=2),
+    "best-worst": Comparing("studies/best-worst.js", usual_size=4, usual_appearances=4),
+}

@@ -1,0 +1,98 @@
+"""Each summary gets a value on each criterion."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from django.utils import timezone
+
+from annotations.judgments.criteria import check_value
+from annotations.judgments.models import Criterion, EarlierValue, Judgment
+from annotations.studies.kinds.protocol import Json, Kind, Page
+from annotations.studies.models import Assignment, Study
+from annotations.studies.options import options_of
+from annotations.studies.ordering import even_parts
+from summarizers.errors import InputError
+
+
+def rating_key(item: str, criterion: str) -> str:
+    return f"value:{item}:{criterion}"
+
+
+def criterion_of(study: Study, answer: Json) -> Criterion:
+    for criterion in study.asked:
+        if criterion.name == answer.get("criterion"):
+            return criterion
+    names = ", ".join(each.name for each in study.asked)
+    raise InputError(f"An answer's criterion is one of {names}; not {answer.get('criterion')!r}.")
+
+
+def unanswered(assignment: Assignment) -> list[Json]:
+    return [
+        {"item": item["id"], "criterion": criterion.name}
+        for item in assignment.items
+        for criterion in assignment.study.asked
+        if rating_key(item["id"], criterion.name) not in assignment.answers
+    ]
+
+
+class Likert(Kind):
+    script = "studies/likert.js"
+
+    def plan(
+        self, study: Study, new: Mapping[int, list[int]], earlier: Mapping[int, list[int]]
+    ) -> Iterator[Page]:
+        size = options_of(study).page_size
+        for topic, summaries in new.items():
+            for part in even_parts(summaries, size or len(summaries)):
+                yield Page(topic, part)
+
+    def clean(self, assignment: Assignment, answer: Json) -> tuple[str, Json]:
+        criterion = criterion_of(assignment.study, answer)
+        value = check_value(criterion, answer.get("value"))
+        cleaned = {"item": answer["item"], "criterion": criterion.name, "value": value}
+        return rating_key(answer["item"], criterion.name), cleaned
+
+    def store(self, assignment: Assignment, changed: Sequence[Json]) -> None:
+        rows = {
+            (row.summary_id, row.criterion_id): row
+            for row in Judgment.objects.filter(assignment=assignment)
+        }
+        now = timezone.now()
+        touched, history = {}, []
+        for answer in changed:
+            summary = assignment.item_by_id[answer["item"]].get("summary")
+            if summary is None:
+                continue
+            key = summary, criterion_of(assignment.study, answer).pk
+            if row := rows.get(key):
+                history.append(EarlierValue(judgment=row, value=row.value, given_at=row.given_at))
+            else:
+                row = Judgment(summary_id=summary, criterion_id=key[1], **assignment.row_fields())
+            row.value, row.given_at = answer["value"], now
+            rows[key] = touched[key] = row
+        Judgment.objects.bulk_update([r for r in touched.values() if r.pk], ["value", "given_at"])
+        Judgment.objects.bulk_create([row for row in touched.values() if not row.pk])
+        EarlierValue.objects.bulk_create(history)
+
+    def missing(self, assignment: Assignment) -> list[Json]:
+        return unanswered(assignment) + _unexplained(assignment)
+
+
+def _unexplained(assignment: Assignment) -> list[Json]:
+    """Items rated low with no problem marked, where the study asks for one."""
+    low = options_of(assignment.study).span_at_or_below
+    if low is None:
+        return []
+    answers = assignment.answers.values()
+    marked = {each["item"] for each in answers if "span" in each and each["label"]}
+    upward = {each.name for each in assignment.study.asked if each.higher_is_better}
+    rated_low = {
+        each["item"] for each in answers if each.get("criterion") in upward and each["value"] <= low
+    }
+    return [
+        {"item": item, "span": True}
+        for item, text in assignment.texts.items()
+        if item in rated_low - marked and text.strip()
+    ]
+
+
+KINDS = {"likert": Likert()}

@@ -1,0 +1,76 @@
+"""What one kind of study decides. Leases, links, merging and revisions are the same for all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotations.corpus.models import Collection, Summary
+from annotations.judgments.criteria import criteria_for_study
+from annotations.judgments.models import Criterion
+from annotations.studies.models import Assignment, Study
+from summarizers.errors import InputError
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Page:
+    """Summaries of one topic that are judged together. `data` is kept on the task."""
+
+    topic_id: int
+    summaries: Sequence[int]
+    data: Json = field(default_factory=dict)
+
+
+class Kind(ABC):
+    script: str  # the static ES module that draws a page
+    stylesheet = ""
+
+    def criteria(self, collection: Collection, asked: Sequence[str | Json]) -> list[Criterion]:
+        return criteria_for_study(collection, asked)
+
+    def select(self, study: Study, summaries: QuerySet[Summary], named: bool) -> QuerySet[Summary]:
+        """Narrow the summaries to judge. `named` says whether the researcher chose systems."""
+        return summaries if named else summaries.filter(system__is_human=False)
+
+    def configure(self, study: Study, settings: Json) -> Json:
+        """Check a new study's own settings, and return them as they are to be stored."""
+        if settings:
+            raise InputError(f"A {study.kind} study has no setting {next(iter(settings))!r}.")
+        return {}
+
+    @abstractmethod
+    def plan(
+        self, study: Study, new: Mapping[int, list[int]], earlier: Mapping[int, list[int]]
+    ) -> Iterator[Page]:
+        """Pages for the `new` summaries of each topic; `earlier` ones have pages already."""
+
+    def describe(self, assignment: Assignment, page: Json) -> None:  # noqa: B027
+        """Add to what the annotator is sent. A preview's assignment and task are not saved."""
+
+    @abstractmethod
+    def clean(self, assignment: Assignment, answer: Json) -> tuple[str, Json]:
+        """The question that an answer is to, as a key, and the answer as it is to be kept.
+
+        `answer["item"]` is known to be on the page. Raises InputError.
+        """
+
+    @abstractmethod
+    def store(self, assignment: Assignment, changed: Sequence[Json]) -> None:
+        """Write rows for the answers that changed, oldest first; the assignment is locked.
+
+        `assignment.answers` already holds them.
+        """
+
+    @abstractmethod
+    def missing(self, assignment: Assignment) -> list[Json]:
+        """The questions that keep the page from being done."""
+
+    def finish(self, assignment: Assignment) -> None:  # noqa: B027
+        """Called once, in the transaction that marks the page done."""
+
+    def restand(self, assignments: Sequence[Assignment], standing: str) -> None:  # noqa: B027
+        """Called after these assignments and their judgments took a new standing."""

@@ -1,0 +1,127 @@
+"""Handing out work, in a fixed number of indexed queries."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from annotations.studies import controls, places
+from annotations.studies.models import Assignment, Participant, Standing, Study, Task
+from annotations.studies.options import options_of
+from annotations.studies.ordering import balanced_order
+
+Purpose, State = Assignment.Purpose, Assignment.State
+IN_HAND = Q(state=State.OPEN, standing__in=[Standing.COUNTED, Standing.CONTROL])
+# Looking ahead, and pages finished while offline, must not hoard the study.
+MOST_AHEAD = 3
+_FIRST = {Purpose.PRACTICE: 0, Purpose.QUALIFICATION: 1}
+
+
+@transaction.atomic
+def claim_assignment(participant: Participant, after: Collection[UUID] = ()) -> Assignment | None:
+    """The page in hand, or else a new one. To look ahead, name the pages to pass over."""
+    study = participant.study
+    places.lock_study(study)
+    places.lock_participant(participant)
+    if not may_work(participant):
+        return None
+    if study.state == Study.State.OPEN:
+        introduce(participant)
+    places.renew_leases(participant)
+    held = sorted(participant.assignments.filter(IN_HAND), key=_turn)
+    assignment = next((each for each in held if each.key not in after), None)
+    qualifying = any(each.purpose == Purpose.QUALIFICATION for each in held)
+    if qualifying and (assignment is None or assignment.purpose not in _FIRST):
+        return None
+    if assignment is None and study.state == Study.State.OPEN and len(held) <= MOST_AHEAD:
+        assignment = lease_page(participant)
+    if assignment is None:
+        return None
+    assignment.study, assignment.participant = study, participant
+    if not after and assignment.started_at is None:
+        assignment.started_at = timezone.now()
+        assignment.save(update_fields=["started_at"])
+    return assignment
+
+
+def may_work(participant: Participant) -> bool:
+    study = participant.study
+    running = study.state in (Study.State.OPEN, Study.State.PAUSED)
+    return running and not (
+        participant.excluded_at or participant.outcome or needs_consent(participant)
+    )
+
+
+def needs_consent(participant: Participant) -> bool:
+    return bool(options_of(participant.study).consent) and participant.consented_at is None
+
+
+def page_limit(participant: Participant) -> int | None:
+    options = options_of(participant.study)
+    return (participant.recruited and options.paid_pages) or options.cap
+
+
+def introduce(participant: Participant) -> None:
+    known = options_of(participant.study).known
+    if any(each.use in _FIRST for each in known) and not participant.assignments.exists():
+        Assignment.objects.bulk_create(controls.introduction(participant))
+
+
+def lease_page(participant: Participant) -> Assignment | None:
+    """Take a place on a task. The study and the participant must be locked."""
+    study = participant.study
+    own = participant.assignments.filter(purpose=Purpose.WORK).aggregate(
+        ever=Count("pk"),
+        kept=Count("pk", filter=Q(standing=Standing.COUNTED) | Q(state=State.DONE)),
+    )
+    limit = page_limit(participant)
+    if limit is not None and own["kept"] >= limit:
+        return None
+    task = _free_task(participant)
+    # A lease that has run out is left alone until its page is needed.
+    if task is None and places.release_expired(study):
+        task = _free_task(participant)
+    if task is None:
+        return None
+    if lapsed := task.assignments.filter(participant=participant).first():
+        lapsed.study = study
+        places.retake_place(lapsed)
+        return lapsed
+    Task.objects.filter(pk=task.pk).update(places=F("places") - 1, handed_out=F("handed_out") + 1)
+    order = balanced_order(task.summaries, task.handed_out)
+    items = [controls.new_item(summary=summary) for summary in order]
+    return Assignment.objects.create(
+        study=study,
+        participant=participant,
+        task=task,
+        topic_id=task.topic_id,
+        items=controls.with_check(participant, items, own["ever"] + 1),
+        expires_at=places.lease_end(study),
+    )
+
+
+def _turn(assignment: Assignment) -> tuple[int, bool, bool, int]:
+    """The introduction, then a page already begun, then a check, then reserved work."""
+    return (
+        _FIRST.get(assignment.purpose, len(_FIRST)),  # type: ignore[call-overload]
+        assignment.started_at is None,
+        assignment.purpose == Purpose.WORK,
+        assignment.pk,
+    )
+
+
+def _free_task(participant: Participant) -> Task | None:
+    """More of a topic that the annotator has read, or else the topic with the fewest raters."""
+    own = Assignment.objects.filter(participant=participant)
+    had = own.filter(task=OuterRef("pk")).exclude(state=State.OPEN, standing=Standing.SURPLUS)
+    tasks = Task.objects.filter(~Exists(had), study=participant.study)
+    # Written as an exclusion so that SQLite searches by topic and not along the queue.
+    familiar = tasks.filter(topic__in=own.filter(purpose=Purpose.WORK).values("topic"))
+    if task := familiar.exclude(places=0).order_by("topic", "?").first():
+        return task
+    for stage in Task.Stage:
+        if task := tasks.filter(stage=stage, places__gt=0).order_by("-places", "pk").first():
+            return task
+    return None

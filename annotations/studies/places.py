@@ -1,0 +1,110 @@
+"""Who holds a task's places. Every function here needs the study to be locked.
+
+Locks are taken in one order: study, participant, assignment.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from annotations.judgments.models import Comparison, Judgment, Remark
+from annotations.studies.kinds.lookup import kind_named
+from annotations.studies.models import Assignment, Participant, Standing, Study, Task
+from annotations.studies.options import options_of
+from annotations.studies.progress import notice_if_filled
+
+
+def lock_study(study: Study) -> None:
+    """Wait for the study's lock, and read what may have changed meanwhile."""
+    locked = Study.objects.select_for_update(no_key=True)
+    study.refresh_from_db(fields=["state", "raters", "options", "filled_at"], from_queryset=locked)
+
+
+def lock_participant(participant: Participant) -> None:
+    locked = Participant.objects.select_for_update(no_key=True)
+    fields = ["excluded_at", "outcome", "consented_at"]
+    participant.refresh_from_db(fields=fields, from_queryset=locked)
+
+
+def lease_end(study: Study) -> datetime:
+    return timezone.now() + timedelta(minutes=options_of(study).lease_minutes)
+
+
+def renew_leases(participant: Participant) -> None:
+    leased = participant.assignments.filter(expires_at__isnull=False)
+    leased.update(expires_at=lease_end(participant.study))
+
+
+def set_standing(study: Study, assignments: Sequence[Assignment], standing: str) -> None:
+    if not assignments:
+        return
+    for each in assignments:
+        each.standing = standing
+        unfinished = standing == Standing.COUNTED and each.state == Assignment.State.OPEN
+        each.expires_at = lease_end(study) if unfinished else None
+    Assignment.objects.bulk_update(assignments, ["standing", "expires_at"], batch_size=200)
+    for rows in (Judgment, Comparison, Remark):
+        rows.objects.filter(assignment__in=assignments).update(standing=standing)
+    kind_named(study.kind).restand(assignments, standing)
+
+
+def release(
+    study: Study, assignments: Sequence[Assignment], standing: str = Standing.SURPLUS
+) -> None:
+    """Give up these assignments' places. Finished surplus work takes them first."""
+    freed = Counter(each.task_id for each in assignments if each.standing == Standing.COUNTED)
+    set_standing(study, assignments, standing)
+    if freed:
+        _add_places(freed)
+        Study.objects.filter(pk=study.pk).update(filled_at=None)
+        if study.state != Study.State.CLOSED:
+            promote_surplus(study, list(freed))
+
+
+def release_expired(study: Study) -> bool:
+    # A row that is locked is being saved to, so its annotator is back.
+    expired = study.assignments.filter(expires_at__lt=timezone.now())
+    assignments = list(expired.select_for_update(skip_locked=True, no_key=True))
+    release(study, assignments)
+    return bool(assignments)
+
+
+def release_unfinished(study: Study, participant: Participant | None = None) -> None:
+    leased = (participant or study).assignments.filter(expires_at__isnull=False)
+    release(study, list(leased.select_for_update(no_key=True)))
+
+
+def retake_place(assignment: Assignment) -> None:
+    """Make surplus work count again if its task has room."""
+    task = Task.objects.filter(pk=assignment.task_id, places__gt=0)
+    if task.update(places=F("places") - 1):
+        set_standing(assignment.study, [assignment], Standing.COUNTED)
+
+
+def promote_surplus(study: Study, tasks: Sequence[int | None] | None = None) -> None:
+    """Fill free places with pages that are already done, the earliest first."""
+    waiting = Assignment.objects.filter(
+        standing=Standing.SURPLUS, state=Assignment.State.DONE, task__places__gt=0
+    )
+    waiting = waiting.filter(study=study) if tasks is None else waiting.filter(task__in=tasks)
+    taken: Counter[int | None] = Counter()
+    promoted = []
+    for each in waiting.annotate(room=F("task__places")).order_by("finished_at"):
+        if taken[each.task_id] < each.room:
+            taken[each.task_id] += 1
+            promoted.append(each)
+    if promoted:
+        _add_places({task: -count for task, count in taken.items()})
+        set_standing(study, promoted, Standing.COUNTED)
+        notice_if_filled(study)
+
+
+def _add_places(changes: dict[int | None, int]) -> None:
+    by_amount = defaultdict(list)
+    for task, amount in changes.items():
+        by_amount[amount].append(task)
+    for amount, tasks in by_amount.items():
+        Task.objects.filter(pk__in=tasks).update(places=F("places") + amount)

@@ -1,0 +1,64 @@
+"""How far along a study is, in pages."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
+from django.db.models import Count, Exists, Q
+from django.utils import timezone
+
+from annotations.studies.models import Assignment, Standing, Study, Task
+from annotations.studies.signals import study_filled
+
+
+@dataclass(frozen=True)
+class Progress:
+    wanted: int
+    done: int
+    in_hand: int
+
+    @property
+    def fraction(self) -> float:
+        return self.done / self.wanted if self.wanted else 0.0
+
+    @property
+    def full(self) -> bool:
+        return 0 < self.wanted <= self.done
+
+
+def study_progress(study: Study) -> Progress:
+    return progress_of([study])[study.pk]
+
+
+def progress_of(studies: Iterable[Study]) -> dict[int, Progress]:
+    studies = list(studies)
+    tasks = dict(Task.objects.filter(study__in=studies).values_list("study").annotate(Count("pk")))
+    counts = (
+        Assignment.objects.filter(study__in=studies, standing=Standing.COUNTED)
+        .values_list("study")
+        .annotate(
+            done=Count("pk", filter=Q(state=Assignment.State.DONE)),
+            in_hand=Count("pk", filter=Q(expires_at__gte=timezone.now())),
+        )
+    )
+    held = {study: (done, in_hand) for study, done, in_hand in counts}
+    return {
+        each.pk: Progress(tasks.get(each.pk, 0) * each.raters, *held.get(each.pk, (0, 0)))
+        for each in studies
+    }
+
+
+def notice_if_filled(study: Study) -> None:
+    """Looks after the commit, so that of two last pages done at once, one sees the other."""
+    transaction.on_commit(partial(_mark_filled, study), robust=True)
+
+
+def _mark_filled(study: Study) -> None:
+    free = Task.objects.filter(study=study, stage__in=Task.Stage.values, places__gt=0)
+    leased = Assignment.objects.filter(study=study, expires_at__isnull=False)
+    newly = Study.objects.filter(~Exists(free), ~Exists(leased), pk=study.pk, filled_at=None)
+    now = timezone.now()
+    if newly.exists() and newly.update(filled_at=now):
+        study.filled_at = now
+        study_filled.send(Study, study=study)

@@ -1,0 +1,186 @@
+"""Who is doubtful, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from django.db.models import Avg, Count, Exists, F, Max, Min, OuterRef, Q, Subquery
+from django.db.models.functions import Abs
+
+from annotations.judgments.models import Comparison, Judgment, Placing
+from annotations.studies import controls
+from annotations.studies.models import Assignment, Participant, Standing, Study
+from annotations.studies.options import Options, options_of
+
+Purpose, State = Assignment.Purpose, Assignment.State
+_ENOUGH = 10  # ratings, before a pattern in them means anything
+_CLOSE = 0.25  # of the scale: a repeated rating this near the first one agrees with it
+_FAR = 0.4  # of the scale, on average, from the other raters of the same summaries
+
+
+@dataclass
+class Record:
+    """One annotator's work in a study."""
+
+    participant: Participant
+    pages: int = 0
+    summaries: int = 0
+    skipped: int = 0
+    seconds: float = 0
+    paces: list[float] = field(default_factory=list)
+    checks: int = 0
+    checks_passed: int = 0
+    repeats: int = 0
+    repeats_agreed: int = 0
+    ratings: int = 0
+    one_value: bool = False
+    distance: float | None = None
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.participant.annotator.public_name
+
+    @property
+    def seconds_a_summary(self) -> float | None:
+        return median(self.paces) if self.paces else None
+
+    @property
+    def status(self) -> str:
+        participant = self.participant
+        if participant.excluded_at:
+            return "excluded"
+        if participant.revoked_at:
+            return "revoked"
+        if participant.outcome:
+            return participant.outcome.replace("_", " ")
+        return "active" if self.pages or self.ratings or self.skipped else "not begun"
+
+
+def annotator_records(study: Study) -> list[Record]:
+    """The doubtful first, in a fixed number of queries."""
+    participants = study.participants.select_related("annotator").order_by("pk")
+    records = {each.annotator_id: Record(each) for each in participants}
+    _add_pages(study, records)
+    _add_checks(study, records)
+    _add_ratings(study, records)
+    _add_repeats(study, records)
+    options = options_of(study)
+    for record in records.values():
+        record.doubts = list(_doubts(record, options))
+    return sorted(records.values(), key=lambda record: -len(record.doubts))
+
+
+def _doubts(record: Record, options: Options) -> Iterator[str]:
+    if record.checks_passed < options.pass_mark * record.checks:
+        failed = record.checks - record.checks_passed
+        yield f"Failed {failed} of {record.checks} attention checks."
+    if record.repeats >= 2 and record.repeats_agreed < record.repeats / 2:
+        changed = record.repeats - record.repeats_agreed
+        yield f"Answered {changed} of {record.repeats} repeated questions differently."
+    pace = record.seconds_a_summary
+    if pace is not None and pace < options.min_seconds:
+        yield f"Spent {pace:.1f} s on a summary, under the {options.min_seconds:g} s expected."
+    if record.one_value and record.ratings >= _ENOUGH:
+        yield f"Gave the same value to all {record.ratings} questions."
+    if record.distance is not None and record.distance > _FAR:
+        yield f"Lies {record.distance:.0%} of the scale from other raters, on average."
+    if record.skipped >= 3 and record.skipped > record.pages:
+        yield f"Skipped {record.skipped} pages, and finished {record.pages}."
+
+
+def _add_pages(study: Study, records: dict[int, Record]) -> None:
+    pages = study.assignments.exclude(state=State.OPEN).values_list(
+        "participant__annotator", "purpose", "state", "items", "seconds"
+    )
+    for annotator, purpose, state, items, seconds in pages.iterator():
+        record = records[annotator]
+        record.seconds += seconds
+        if state == State.SKIPPED:
+            record.skipped += 1
+        elif purpose == Purpose.WORK:
+            record.pages += 1
+            record.summaries += len(items)
+            record.paces.append(seconds / max(len(items), 1))
+
+
+def _add_checks(study: Study, records: dict[int, Record]) -> None:
+    if study.kind == Study.Kind.IMPORTED:
+        return
+    pages = study.assignments.filter(
+        purpose__in=[Purpose.WORK, Purpose.CHECK], state=State.DONE, items__icontains="expect"
+    )
+    for page in pages.annotate(annotator=F("participant__annotator")).iterator():
+        if marks := controls.marks(page):
+            records[page.annotator].checks += 1
+            right = sum(mark["right"] for mark in marks)
+            records[page.annotator].checks_passed += right > len(marks) / 2
+
+
+def _add_ratings(study: Study, records: dict[int, Record]) -> None:
+    others = (
+        Judgment.objects.filter(
+            study=study,
+            summary=OuterRef("summary"),
+            criterion=OuterRef("criterion"),
+            standing=Standing.COUNTED,
+        )
+        .exclude(annotator=OuterRef("annotator"))
+        .values("summary")
+        .annotate(mean=Avg("value"), raters=Count("pk"))
+        .filter(raters__gte=2)  # between two raters, nothing says which one is off
+        .values("mean")
+    )
+    width = F("criterion__maximum") - F("criterion__minimum")
+    rows = (
+        study.judgments.filter(repeat=0, criterion__maximum__gt=F("criterion__minimum"))
+        .values_list("annotator")
+        .annotate(
+            Count("pk"),
+            Min("value"),
+            Max("value"),
+            distance=Avg(Abs(F("value") - Subquery(others)) / width),
+        )
+    )
+    for annotator, count, least, most, distance in rows:
+        if record := records.get(annotator):
+            record.ratings, record.one_value = count, least == most
+            record.distance = distance if count >= _ENOUGH else None
+
+
+def _add_repeats(study: Study, records: dict[int, Record]) -> None:
+    for annotator, agreed in (*_repeated_ratings(study), *_repeated_comparisons(study)):
+        if record := records.get(annotator):
+            record.repeats += 1
+            record.repeats_agreed += agreed
+
+
+def _repeated_ratings(study: Study) -> Iterator[tuple[int, bool]]:
+    same = {name: OuterRef(name) for name in ("study", "summary", "annotator", "criterion")}
+    first = Judgment.objects.filter(repeat=0, **same).values("value")
+    repeats = study.judgments.filter(standing=Standing.CONTROL).annotate(first=Subquery(first))
+    for annotator, value, before, low, high in repeats.values_list(
+        "annotator", "value", "first", "criterion__minimum", "criterion__maximum"
+    ):
+        if before is not None:
+            yield annotator, abs(value - before) <= _CLOSE * (high - low)
+
+
+def _repeated_comparisons(study: Study) -> Iterator[tuple[int, bool]]:
+    """A repeat agrees when it puts first a summary that was put first before."""
+    same = {name: OuterRef(name) for name in ("study", "shown", "annotator", "criterion")}
+    repeated = study.comparisons.filter(Exists(Comparison.objects.filter(~Q(repeat=0), **same)))
+    best: dict[Sequence, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for *key, repeat, summary in Placing.objects.filter(
+        comparison__in=repeated, rank=0
+    ).values_list(
+        "comparison__annotator",
+        "comparison__shown",
+        "comparison__criterion",
+        "comparison__repeat",
+        "summary",
+    ):
+        best[tuple(key)][repeat].add(summary)
+    for key_, rounds in best.items():
+        yield key_[0], bool(rounds[0] & rounds[1])

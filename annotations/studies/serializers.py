@@ -1,0 +1,88 @@
+"""Studies and their annotators as the API and `--json` give them."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotations.judgments.criteria import scale_of
+from annotations.studies.models import Study
+from annotations.studies.progress import study_progress
+
+
+class ProgressSerializer(serializers.Serializer):
+    wanted = serializers.IntegerField(help_text="Pages times raters.")
+    done = serializers.IntegerField()
+    in_hand = serializers.IntegerField()
+    full = serializers.BooleanField()
+
+
+class StudySerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.name")
+    progress = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Study
+        fields = ["name", "collection", "kind", "state", "raters", "seed", "created_at", "progress"]
+
+    @extend_schema_field(ProgressSerializer)
+    def get_progress(self, study: Study) -> Any:
+        known = self.context.get("progress")
+        return ProgressSerializer(known[study.pk] if known else study_progress(study)).data
+
+
+class StudyDetailSerializer(StudySerializer):
+    criteria = serializers.SerializerMethodField()
+    systems: Any = serializers.SlugRelatedField(slug_field="name", many=True, read_only=True)
+    topics: Any = serializers.SlugRelatedField(slug_field="name", many=True, read_only=True)
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "criteria", "systems", "topics", "options", "codes"]
+
+    def get_criteria(self, study: Study) -> list[dict[str, Any]]:
+        return [{"name": c.name, "version": c.version, **scale_of(c)} for c in study.asked]
+
+
+class InviteSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    link = serializers.CharField()
+    token = serializers.CharField()
+
+
+class AnnotatorRecordSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    status = serializers.CharField()
+    pages = serializers.IntegerField()
+    summaries = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    seconds = serializers.FloatField()
+    seconds_a_summary = serializers.FloatField(allow_null=True)
+    checks = serializers.IntegerField()
+    checks_passed = serializers.IntegerField()
+    repeats = serializers.IntegerField()
+    repeats_agreed = serializers.IntegerField()
+    distance = serializers.FloatField(allow_null=True, help_text="From others, in scale widths.")
+    doubts = serializers.ListField(child=serializers.CharField())
+    exclusion_reason = serializers.CharField(source="participant.exclusion_reason")
+
+
+class CandidateSerializer(serializers.Serializer):
+    summary = serializers.IntegerField(source="summary.pk")
+    topic = serializers.CharField(source="summary.topic.name")
+    text = serializers.CharField(source="summary.text", allow_null=True)
+    given = serializers.ListField(child=serializers.FloatField())
+
+
+class RulingSerializer(serializers.Serializer):
+    criterion = serializers.CharField()
+    summary = serializers.IntegerField(source="summary_id", min_value=1, max_value=2**63 - 1)
+    shown = serializers.CharField(default="", allow_blank=True, help_text="Of a comparison.")
+    value = serializers.FloatField(default=None, allow_null=True, help_text="Of a rating.")
+    note = serializers.CharField(default="", allow_blank=True, max_length=10_000)
+
+
+class DisagreementSerializer(serializers.Serializer):
+    criterion = serializers.CharField()
+    shown = serializers.CharField()
+    candidates = CandidateSerializer(many=True)
+    ruling = RulingSerializer(allow_null=True)

@@ -1,0 +1,112 @@
+"""A study's design as YAML, in and out."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import yaml
+
+from annotations.judgments.criteria import scale_of
+from annotations.studies.models import Study
+from annotations.studies.options import Known, Options, options_of, stored_options
+from summarizers.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000
+_MAX_DEPTH = 8
+_LISTS = ("criteria", "systems", "topics")
+_OPTIONS = {each.name for each in fields(Options)}
+_KEYS = ("name", "collection", "kind", "raters", "seed", "draft", *_LISTS)
+
+
+def read_design(content: str | bytes) -> dict[str, Any]:
+    """The arguments of `create_study`, with `name` and `collection` where the file gives them."""
+    given = {str(key).strip().lower().replace("-", "_"): v for key, v in _load(content).items()}
+    if given.pop("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
+        raise InputError("This study file is from a later release of sumloop. Upgrade to read it.")
+    options = given.pop("options", None) or {}
+    if not isinstance(options, Mapping):
+        raise InputError("In a study file, options is a mapping of names to values.")
+    design: dict[str, Any] = {"options": dict(options)}
+    for key, value in given.items():
+        if key in _OPTIONS:
+            design["options"][key] = value
+        elif key not in _KEYS:
+            raise InputError(
+                f"A study file has no key {key!r}. Its keys are: {', '.join(_KEYS)}, options."
+            )
+        elif value != "":
+            design[key] = _value(key, value)
+    design["options"] = {k: v for k, v in design["options"].items() if v not in ("null", "~")}
+    return design
+
+
+def write_design(study: Study) -> str:
+    options = _unusual(stored_options(options_of(study)), stored_options(Options()))
+    if "known" in options:
+        options["known"] = [_unusual(each, vars(Known())) for each in options["known"]]
+    design = {
+        "version": FORMAT_VERSION,
+        "name": study.name,
+        "collection": study.collection.name,
+        "kind": study.kind,
+        "raters": study.raters,
+        "seed": study.seed,
+        "criteria": [{"name": each.name, **scale_of(each)} for each in study.asked],
+        "systems": sorted(study.systems.values_list("name", flat=True)),
+        "topics": sorted(study.topics.values_list("name", flat=True)),
+        "options": options,
+    }
+    return yaml.safe_dump(design, allow_unicode=True, sort_keys=False)
+
+
+def _unusual(values: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value != usual[key]}
+
+
+def _load(content: str | bytes) -> dict[Any, Any]:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"A study file may hold at most {MAX_BYTES:,} bytes.")
+    try:
+        _refuse_tangles(content)
+        # Every value is read as text, so that systems named 01 or no keep their names.
+        loaded = yaml.load(content, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"The study file is not YAML at line {line}: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise InputError("The study file is not text. Save it as UTF-8.") from error
+    if not isinstance(loaded, dict):
+        raise InputError("A study file is a mapping, with keys such as criteria and systems.")
+    return loaded
+
+
+def _refuse_tangles(content: str | bytes) -> None:
+    depth = 0
+    for event in yaml.parse(content, yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > _MAX_DEPTH:
+            raise InputError(
+                f"A study file may use no aliases, and nest {_MAX_DEPTH} deep at most."
+            )
+
+
+def _value(key: str, value: Any) -> Any:
+    if key in _LISTS:
+        parts = [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+        allowed = (str, dict) if key == "criteria" else str
+        if not isinstance(parts, list) or not all(isinstance(each, allowed) for each in parts):
+            raise InputError(f"In a study file, {key} is a list of names.")
+        return [part for part in parts if part]
+    if not isinstance(value, str):
+        raise InputError(f"In a study file, {key} is a single value.")
+    if key in ("raters", "seed"):
+        if not value.isdecimal() or len(value) > 18:
+            raise InputError(f"In a study file, {key} is a whole number, not {value!r:.40}.")
+        return int(value)
+    if key == "draft":
+        if value.lower() not in ("true", "yes", "false", "no"):
+            raise InputError(f"In a study file, draft is true or false, not {value!r:.40}.")
+        return value.lower() in ("true", "yes")
+    return value.lower() if key == "kind" else value
