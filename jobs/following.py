@@ -24,11 +24,13 @@ def follow(job: Job) -> Job:
     try:
         if connection.in_atomic_block:
             work_on(job.pk)  # no other process can see it
+            job.refresh_from_db()
         else:
             _watch(job)
     except KeyboardInterrupt:
         cancel(job)
-    job.refresh_from_db()
+    except Job.DoesNotExist:
+        raise InputError("The job was deleted along with its collection.") from None
     if job.state != Job.State.DONE:
         raise InputError(job.error or "The job was cancelled, and nothing was stored.")
     return job

@@ -47,6 +47,13 @@ def cancel(job: Job) -> None:
     job.refresh_from_db()
 
 
+def delete_jobs(scope: int) -> None:
+    """For a scope that is being deleted. Its jobs stop, and their logs go too."""
+    for job in Job.objects.filter(scope=scope, state__in=Job.ACTIVE):
+        cancel(job)
+    Job.objects.filter(scope=scope).delete()
+
+
 def why_waiting(job: Job, *, workers_up: bool | None = None) -> str:
     """Empty unless something keeps the job from going on."""
     if job.is_over:

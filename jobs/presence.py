@@ -68,6 +68,11 @@ def forget_dead_local_workers() -> None:
         _forget(Worker.objects.filter(name=name))
 
 
+def a_local_worker_is_up() -> bool:
+    forget_dead_local_workers()
+    return any(_lock_path(worker.name).exists() for worker in Worker.objects.serving())
+
+
 def _forget(workers: QuerySet[Worker]) -> None:
     for name in list(workers.values_list("name", flat=True)):
         workers.filter(name=name).delete()

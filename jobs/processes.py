@@ -15,23 +15,24 @@ from django.db import connections
 
 
 class Slot:
-    def __init__(self, worker: str, lane: str) -> None:
+    def __init__(self, worker: str, lane: str, niceness: int) -> None:
         # A forked child starts at once, with Django loaded. It must not share a connection.
         forking = multiprocessing.get_context("fork")
         connections.close_all()
         self.lane = lane
         self.busy_with = forking.RawValue("q", 0)  # a job's id
         self.abandoned_since: float | None = None
-        self.process = forking.Process(target=self._consume, args=(worker, os.getpid()))
+        self.calls_ignored = 0
+        self.process = forking.Process(target=self._consume, args=(worker, os.getpid(), niceness))
         self.process.start()
 
-    def _consume(self, worker: str, parent: int) -> None:
+    def _consume(self, worker: str, parent: int, niceness: int) -> None:
         exit_with_parent(parent)
         # Ctrl-C and a service manager signal the whole group; the supervisor decides what stops.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.dup2(2, 1)  # a command's stdout may be promised to hold only JSON
-        os.nice(10)  # annotators' requests come first
+        os.nice(niceness)
         signals.task_prerun.connect(self._note_start)
         signals.task_postrun.connect(self._note_end)
         current_app.conf.worker_name = worker

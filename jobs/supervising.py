@@ -4,6 +4,7 @@ import logging
 import shutil
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,14 +20,18 @@ from jobs.leases import release_step
 from jobs.models import Job, Lane, Step
 from jobs.presence import Presence, running_steps
 from jobs.processes import Slot
-from jobs.tasks import wake
+from jobs.signals import tick
+from jobs.tasks import broker_is_up, wake
 
 logger = logging.getLogger(__name__)
 
 ROUND_SECONDS = 1
+TICK_SECONDS = 10
 # How long a process may go on with a cancelled job before it is killed.
 GRACE_SECONDS = 3
-_ABANDONED = (Job.State.CANCELLED, Job.State.FAILED)
+# An idle process that answers none of so many rounds' messages has lost touch with the broker.
+MOST_CALLS_IGNORED = 20
+_WANTED = (*Job.ACTIVE, Job.State.DONE)
 
 
 class Supervisor:
@@ -42,16 +47,13 @@ class Supervisor:
         self._presence = Presence(takes_any_job=job is None)
         self._slots: list[Slot] = []
         self._shared_broker: dict[str, Any] = {}
-        self._last_round = 0.0
-        self._last_fault = ""
+        self._last_round = self._last_tick = self._last_warning = float("-inf")
 
     def __enter__(self) -> Self:
-        self._presence.beat()
         if self._private:
             own = broker_settings(self._private)
             self._shared_broker = {key: current_app.conf[key] for key in own}
             current_app.conf.update(own)
-        self._slots = [Slot(self._presence.name, lane) for lane in self._lanes]
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -74,38 +76,58 @@ class Supervisor:
             self._replace_dead_processes()
             self._stop_cancelled_work()
             self._wake_waiting_jobs()
-            self._last_fault = ""
+            self._send_tick()
         except DatabaseError as error:
             connection.close()
-            if (fault := describe_fault(error) or str(error)) != self._last_fault:
-                logger.warning("%s Trying again.", fault)
-                self._last_fault = fault
+            self._warn(describe_fault(error) or str(error))
         self._last_round = time.monotonic()
 
+    def _start(self, lane: str) -> Slot:
+        # On a server, annotators' requests come first.
+        return Slot(self._presence.name, lane, niceness=0 if self._private else 10)
+
     def _replace_dead_processes(self) -> None:
-        alive = [slot.process.pid for slot in self._slots if slot.process.is_alive()]
+        self._slots = [slot for slot in self._slots if slot.process.is_alive()]
+        alive = [slot.process.pid for slot in self._slots]
         for step in running_steps().filter(worker=self._presence.name).exclude(process__in=alive):
             release_step(step, "its process died, perhaps for lack of memory")
-        self._slots = [
-            slot if slot.process.pid in alive else Slot(self._presence.name, slot.lane)
-            for slot in self._slots
-        ]
+        missing = Counter(self._lanes) - Counter(slot.lane for slot in self._slots)
+        if missing and broker_is_up():
+            self._slots += [self._start(lane) for lane in missing.elements()]
+        elif missing:
+            self._jobs.filter(state=Job.State.QUEUED, broker_down=False).update(broker_down=True)
+            self._warn("The broker cannot be reached.")
 
     def _stop_cancelled_work(self) -> None:
         """A step hears of cancelling when it reports progress. One that never does is killed."""
         for slot in self._slots:
             job_id = slot.busy_with.value
-            if not job_id or not Job.objects.filter(pk=job_id, state__in=_ABANDONED).exists():
+            if not job_id or Job.objects.filter(pk=job_id, state__in=_WANTED).exists():
                 slot.abandoned_since = None
             elif slot.abandoned_since is None:
                 slot.abandoned_since = time.monotonic()
             elif time.monotonic() - slot.abandoned_since > GRACE_SECONDS:
                 slot.process.kill()
 
+    def _send_tick(self) -> None:
+        if not self._private and time.monotonic() - self._last_tick > TICK_SECONDS:
+            self._last_tick = time.monotonic()
+            tick.send_robust(Supervisor)
+
     def _wake_waiting_jobs(self) -> None:
         """Makes up for messages that were lost, or never sent because the broker was down."""
         waiting = Step.objects.filter(state=Step.State.WAITING).values("job")
         for lane in set(self._lanes):
-            idle = sum(slot.lane == lane and not slot.busy_with.value for slot in self._slots)
-            for job in self._jobs.filter(lane=lane, pk__in=waiting).order_by("pk")[:idle]:
-                wake(job.pk, lane)
+            idle = [slot for slot in self._slots if slot.lane == lane and not slot.busy_with.value]
+            jobs = self._jobs.filter(lane=lane, pk__in=waiting).order_by("pk")[: len(idle)]
+            called = sum(wake(job.pk, lane) for job in jobs)
+            for slot in self._slots:
+                if slot.lane == lane:
+                    slot.calls_ignored = slot.calls_ignored + 1 if called and slot in idle else 0
+                    if slot.calls_ignored > MOST_CALLS_IGNORED:
+                        slot.process.kill()
+
+    def _warn(self, fault: str) -> None:
+        if time.monotonic() - self._last_warning > 60:
+            logger.warning("%s Trying again.", fault)
+            self._last_warning = time.monotonic()

@@ -25,6 +25,15 @@ def work(job_id: int, lane: str) -> None:
         os._exit(1)
 
 
+def broker_is_up() -> bool:
+    try:
+        with current_app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except (BrokerError, OSError):
+        return False
+    return True
+
+
 def wake(job_id: int, lane: str) -> bool:
     """Ask one worker process to look at a job. If the message is lost, workers send another."""
     try:

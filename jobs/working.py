@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 from jobs import leases
 from jobs.faults import DISK_FULL, is_disk_full
 from jobs.kinds import kind_named
-from jobs.models import Job, Step
+from jobs.models import Step
 from jobs.reporting import Reporter
 from jobs.run import Run
 from summarizers.errors import InputError
@@ -37,7 +37,9 @@ def _attempt(step: Step) -> None:
     except Exception as error:
         if is_disk_full(error):
             leases.fail_step(step, DISK_FULL)
-        elif isinstance(error, OperationalError | InterfaceError) and connection.get_autocommit():
+        elif (
+            isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block
+        ):
             connection.close()
             cause = str(error).partition("\n")[0]
             leases.release_step(step, f"the database failed ({cause})")
@@ -48,7 +50,7 @@ def _attempt(step: Step) -> None:
 
 
 def _perform(step: Step, reporter: Reporter) -> None:
-    job = Job.objects.get(pk=step.job_id)
+    job = step.job
     kind = kind_named(job.kind)
     run = Run(job, step, reporter, kind.steps_share)
     if step.phase == Step.Phase.SPLIT and kind.split:

@@ -16,7 +16,10 @@ app = Celery("sumloop", fixups=[])
 app.set_default()
 app.conf.update(
     _REDIS if settings.REDIS_URL else broker_settings(settings.SUMLOOP_HOME / "broker"),
-    broker_connection_max_retries=None,
+    # A process that loses the broker exits, and is replaced once the broker is back. Celery's
+    # own reconnecting can leave it deaf, if an acknowledgement failed meanwhile.
+    broker_connection_retry=False,
+    broker_connection_retry_on_startup=False,
     broker_connection_timeout=1,
     task_ignore_result=True,
     # A busy process must not sit on a message that an idle one could take.

@@ -4,10 +4,12 @@ from secrets import token_urlsafe
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
 from annotations.accounts.audit import record
+from annotations.accounts.limits import count_attempt
 from summarizers.errors import InputError
 
 
@@ -37,6 +39,18 @@ def create_account(name: str, *, superuser: bool = False, user: Any = None) -> t
     account.save()
     record("create", None, user=user, subject=f"account {account}", administrator=superuser)
     return account, password
+
+
+def change_password(account: User, old: str, new: str) -> None:
+    count_attempt(f"password {account.pk}", limit=10, seconds=600)
+    if not account.check_password(old):
+        raise InputError("The old password is not right.")
+    try:
+        validate_password(new, account)
+    except ValidationError as error:
+        raise InputError(" ".join(error.messages)) from error
+    account.set_password(new)
+    account.save(update_fields=["password"])
 
 
 @transaction.atomic

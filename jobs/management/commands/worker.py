@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from jobs.models import Lane
+from jobs.presence import a_local_worker_is_up
 from jobs.supervising import ROUND_SECONDS, Supervisor
 
 logger = logging.getLogger(__name__)
@@ -23,8 +24,15 @@ class Command(BaseCommand):
             default=settings.JOBS_PROCESSES,
             help="for each lane (default: SUMLOOP_WORKERS, or one for each core)",
         )
+        parser.add_argument(
+            "--check", action="store_true", help="only check that a worker is running here"
+        )
 
-    def handle(self, *args: Any, processes: int, **options: Any) -> None:
+    def handle(self, *args: Any, processes: int, check: bool, **options: Any) -> None:
+        if check:
+            if not a_local_worker_is_up():
+                raise CommandError("No worker is running on this machine.")
+            return
         if processes < 1:
             raise CommandError("--processes must be at least 1.")
         stop = threading.Event()

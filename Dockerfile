@@ -1,0 +1,20 @@
+FROM python:3.11-slim AS build
+RUN python -m venv /opt/sumloop
+# PyPI's torch for Linux brings gigabytes of GPU libraries that sumloop never uses.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN /opt/sumloop/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch
+COPY . /source
+RUN /opt/sumloop/bin/pip install --no-cache-dir /source
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --create-home sumloop && install -d -o sumloop -m 700 /data
+COPY --from=build /opt/sumloop /opt/sumloop
+ENV PATH=/opt/sumloop/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    SUMLOOP_HOME=/data \
+    NUMBA_CACHE_DIR=/data/numba
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+CMD ["sumloop", "serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.accounts.models import AuditEvent
+from annotations.accounts.serializers import AuditEventSerializer
+from annotations.commands import SumloopCommand, add_json_option
+from annotations.corpus.lookup import find_collection
+
+
+class Command(SumloopCommand):
+    help = "Show who excluded, deleted, exported or granted what."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection", nargs="?", help="perhaps a deleted one (default: all)")
+        add_json_option(parser)
+
+    def handle(self, *args: Any, collection: str | None, **options: Any) -> None:
+        events = AuditEvent.objects.order_by("pk")
+        if collection:
+            events = events.filter(collection_name=collection)
+            if not events:
+                find_collection(collection)
+        if options["json"]:
+            self.write_json({"events": AuditEventSerializer(events, many=True).data})
+            return
+        rows = [
+            (f"{e.at:%Y-%m-%d %H:%M}", e.actor or "command line", e.collection_name, str(e))
+            for e in events
+        ]
+        self.write_table(["when (UTC)", "who", "collection", "what"], rows)

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.accounts.erasure import erase_annotator, find_annotator
+from annotations.commands import SumloopCommand
+from annotations.corpus.lookup import find_collection
+
+
+class Command(SumloopCommand):
+    help = "Erase an annotator's personal data for good. Their judgments stay, under a pseudonym."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("annotator", help="a name, pseudonym or recruiting platform's id")
+
+    def handle(self, *args: Any, collection: str, annotator: str, **options: Any) -> None:
+        found = find_annotator(find_collection(collection), annotator)
+        erase_annotator(found)
+        self.stdout.write(f"Erased. Their judgments stay, under the name {found}.")

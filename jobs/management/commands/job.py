@@ -1,0 +1,50 @@
+import json
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tabulate import tabulate
+
+from jobs.following import follow
+from jobs.launching import cancel, why_waiting
+from jobs.models import Job
+from jobs.serializers import JobSerializer
+
+LISTED = 30
+
+
+class Command(BaseCommand):
+    help = "List, show, follow or cancel jobs."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        listing = actions.add_parser("list", help=f"the latest {LISTED} jobs")
+        listing.add_argument("--json", action="store_true", help="print only JSON")
+        for name, meaning in (
+            ("show", "a job's state and log"),
+            ("follow", "wait for a job, and run it if no worker is up"),
+            ("cancel", "stop a job, and store nothing of it"),
+        ):
+            actions.add_parser(name, help=meaning).add_argument("id", type=int)
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "list":
+            self._list(options["json"])
+            return
+        job = Job.objects.filter(pk=options["id"]).first()
+        if job is None:
+            raise CommandError(f"There is no job {options['id']}. See: sumloop job list")
+        if action == "cancel":
+            cancel(job)
+        elif action == "follow":
+            follow(job)
+        outcome = job.error or job.result.get("message") or why_waiting(job) or job.message
+        self.stdout.write("\n".join([*job.log_lines(), f"{job}: {job.state}. {outcome}"]))
+
+    def _list(self, as_json: bool) -> None:
+        jobs = Job.objects.all()[:LISTED]
+        if as_json:
+            self.stdout.write(json.dumps({"jobs": JobSerializer(jobs, many=True).data}, indent=2))
+        else:
+            rows = [(job.pk, job.state, f"{job.progress:.0%}", job.title) for job in jobs]
+            self.stdout.write(tabulate(rows, ["id", "state", "progress", "job"]))

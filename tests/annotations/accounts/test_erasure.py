@@ -1,0 +1,65 @@
+import gzip
+import io
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+from rest_framework.test import APIClient
+
+from annotations.judgments.models import Annotator, Judgment
+from annotations.studies.creating import create_study
+from annotations.studies.excluding import exclude
+from annotations.studies.recruiting import join
+from tests.factories import make_judgments
+from workbench.backups.writing import write_backup
+
+PERSONAL = [b"platform-id-17", b"session-55", b"I live at Mill Lane", b"my eyes hurt", b"too ill"]
+
+
+def everything_stored():
+    file = io.BytesIO()
+    write_backup(file)
+    stored = gzip.decompress(file.getvalue())
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        stored += b"".join(path.read_bytes() for path in database.parent.glob(f"{database.name}*"))
+    return stored
+
+
+@pytest.mark.django_db(transaction=True)
+def test_erasure_leaves_the_judgments_and_nothing_personal_anywhere(collection, api):
+    study = create_study(collection, "paid", criteria=["coherence"])
+    desk = APIClient()
+    desk.credentials(HTTP_AUTHORIZATION=f"Token {join(study, 'platform-id-17', 'session-55')}")
+    page = desk.post("/api/v1/studies/paid/next/").json()
+    answers = [{"item": item["id"], "criterion": "coherence", "value": 3} for item in page["items"]]
+    answers.append({"item": page["items"][0]["id"], "comment": "I live at Mill Lane"})
+    desk.put(f"/api/v1/assignments/{page['id']}/", {"answers": answers, "done": True}, "json")
+    page = desk.post("/api/v1/studies/paid/next/").json()
+    desk.put(f"/api/v1/assignments/{page['id']}/", {"skip": "my eyes hurt"}, "json")
+    exclude(study.participants.get(), "too ill")
+    judgments = list(Judgment.objects.values())
+    assert judgments and [each for each in PERSONAL if each not in everything_stored()] == []
+
+    reply = api.post("/api/v1/collections/news/erase/", {"annotator": "platform-id-17"})
+
+    assert reply.json() == {"annotator": Annotator.objects.get().name}
+    assert [each for each in PERSONAL if each in everything_stored()] == []
+    assert list(Judgment.objects.values()) == judgments
+    assert desk.post("/api/v1/studies/paid/next/").status_code == 401
+    assert collection.audit_events.first().action == "erase"
+
+
+def test_an_imported_name_gives_way_to_its_pseudonym(collection, owner_client):
+    make_judgments(collection, annotators=["Real Name"])
+    Annotator.objects.update(pseudonym="rater-1")
+    owner_client.post("/collections/news/erase/", {"annotator": "Real Name", "confirm": "on"})
+    assert Annotator.objects.values_list("name", "pseudonym").get() == ("rater-1", "rater-1")
+
+
+@pytest.mark.parametrize("name", ["", "a3"])
+def test_a_name_that_fits_nobody_erases_nobody(collection, name):
+    make_judgments(collection)
+    with pytest.raises(CommandError, match="No annotator"):
+        call_command("erase", "news", name)

@@ -1,0 +1,75 @@
+"""A backup is gzipped JSON Lines that either database can read.
+
+The first line names the format and the migrations. Then, for each table, an object names its
+columns, and an array follows for each row. The last line counts the rows.
+"""
+
+import base64
+import gzip
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+
+from django.apps import apps
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import BinaryField, Model
+from django.utils import timezone
+
+from workbench.backups.tables import FORMAT, VERSION, kept_models, last_id, snapshot
+
+
+def back_up_to(path: Path) -> int:
+    """The file appears whole or not at all, readable by its owner alone. Returns its rows."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            rows = write_backup(file)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return rows
+
+
+def write_backup(file: IO[bytes]) -> int:
+    encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+    rows = 0
+    with gzip.open(file, "wt", compresslevel=3, encoding="ascii") as stream, snapshot():
+        stream.write(encode(_header()) + "\n")
+        for label, model in kept_models(apps).items():
+            columns = [field.attname for field in model._meta.concrete_fields]
+            table = {"table": label, "columns": columns, "last_id": last_id(model)}
+            stream.write(encode(table) + "\n")
+            for row in _rows(model, columns):
+                stream.write(encode(row) + "\n")
+                rows += 1
+        stream.write(encode({"rows": rows}) + "\n")
+    return rows
+
+
+def _header() -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "sumloop": version("sumloop"),
+        "made_at": timezone.now(),
+        "migrations": MigrationLoader(connection).graph.leaf_nodes(),
+    }
+
+
+def _rows(model: type[Model], columns: list[str]) -> Iterator[tuple]:
+    holds_files = any(isinstance(field, BinaryField) for field in model._meta.concrete_fields)
+    rows = model._base_manager.order_by("pk").values_list(*columns)
+    return rows.iterator(chunk_size=1 if holds_files else 500)
+
+
+def _plain(value: object) -> str:
+    """In the forms that each field's `to_python` reads back."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
