@@ -34,7 +34,8 @@ DESIGNS = [
     Design("nested, 20 blocks of 3 × 5", 20, 3, 5),
     Design("nested, 4 blocks of 3 × 15", 4, 3, 15),
     Design("nested, 2 blocks of 2 × 20, two systems", 2, 2, 20, systems=2),
-    Design("one assessor a topic, 10 × 5 (DUC)", 10, 1, 5, systems=8),
+    Design("one assessor a topic, 10 × 5", 10, 1, 5, systems=8),
+    Design("the same with 35 systems, as in DUC 2006", 10, 1, 5, systems=35),
     Design("one assessor a topic, 3 × 20", 3, 1, 20),
     Design(
         "3 of 15 annotators, uneven, 10% missing", 1, 15, 60, raters=3, uneven=True, missing=0.1
@@ -114,6 +115,7 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=1000, help="for each design")
     parser.add_argument("--world", choices=known, default="fitted")
     parser.add_argument("--answers", choices=["ratings", "rankings"], default="ratings")
+    parser.add_argument("--design", default="", help="only those whose name holds this")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     world = known[options.world]
@@ -121,6 +123,7 @@ def main() -> None:
     rows = [
         [design.name, *measure(design, world, options.studies, options.answers, options.seed)]
         for design in DESIGNS
+        if options.design in design.name
         if design.whole_pages or options.answers == "ratings"
     ]
     headers = ["design", "false, ours", "false, t-test", "any false after Holm", "means covered"]

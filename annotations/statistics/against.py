@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from annotations.statistics.maths.fits import differences, fit_means
 from annotations.statistics.maths.ratings import Ratings, means_by, renumber
@@ -30,6 +29,8 @@ class Correlations:
 
     @classmethod
     def of(cls, first: np.ndarray, second: np.ndarray) -> "Correlations":
+        from scipy.stats import rankdata  # slow to import, and most reports do without it
+
         pearson = correlation(first, second)
         reason = "It needs three values that vary in both studies." if pearson is None else None
         return cls(pearson, correlation(rankdata(first), rankdata(second)), reason)

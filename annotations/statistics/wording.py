@@ -103,8 +103,8 @@ _ESTIMATES = {
 _ERRORS = (
     "Intervals and tests take both annotators and topics as samples. Variances are cluster-robust "
     "in both ways at once, corrected for small samples. The part of a pair's variance that is due "
-    "to the scarcer of the two is moderated towards that of the other pairs, with a weight of up "
-    "to four degrees of freedom. Tests are two-sided t-tests with cautious Satterthwaite degrees "
+    "to the scarcer of the two is moderated towards that of the other pairs, as in empirical "
+    "Bayes. Tests are two-sided t-tests with cautious Satterthwaite degrees "
     "of freedom, and Holm's correction covers all pairs within a criterion. The 95% intervals are "
     "not corrected. A mean's interval includes the annotators' severity, which cancels in a "
     "difference, so two systems can differ although their intervals overlap."

@@ -1,10 +1,12 @@
-"""Cohen's and Fleiss' κ, of the rows that `alpha.first_of_each` keeps."""
+"""Cohen's and Fleiss' κ, of the rows that `alpha.first_of_each` keeps.
+
+statsmodels takes over a second to import, so it waits until a κ is known to be defined.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
 from annotations.statistics.maths.alpha import why_undefined
 from annotations.statistics.maths.ratings import indicator, renumber
@@ -45,6 +47,8 @@ def _why_undefined(values: np.ndarray) -> str | None:
 def cohen(units: np.ndarray, annotators: np.ndarray, values: np.ndarray) -> Cohen:
     if reason := _why_undefined(values):
         return Cohen(reason=reason)
+    from statsmodels.stats.inter_rater import cohens_kappa
+
     points = (values - values.min()).astype(int)
     # Stored from 1, since a sparse matrix does not keep zeros.
     given = sparse.csr_array((points + 1, (annotators, units)))
@@ -83,5 +87,7 @@ def fleiss(units: np.ndarray, values: np.ndarray) -> Fleiss:
     units, values = units[sizes == raters], values[sizes == raters]
     if reason := why_undefined(values):
         return Fleiss(reason=reason)
+    from statsmodels.stats.inter_rater import fleiss_kappa
+
     table = (indicator(renumber(units)).T @ indicator(renumber(values))).toarray()
     return Fleiss(float(fleiss_kappa(table)), raters, len(table))

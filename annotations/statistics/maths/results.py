@@ -1,5 +1,6 @@
 """Which system is better: each one's figure with its interval, and every pair tested."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -88,15 +89,17 @@ class Results:
         tested = [pair for pair in self.pairs if pair.p is not None]
         if not tested:
             return "These judgments cannot show which system is better."
-        best, others = self.systems[0].system, len(self.systems) - 1
-        beaten = sum(self.winner(pair) == best for pair in tested)
+        first, others = self.systems[0].system, len(self.systems) - 1
+        wins = Counter(self.winner(pair) for pair in tested)
+        best = next((each.system for each in self.systems if wins[each.system] == others), None)
         if not any(pair.differs for pair in tested):
             claim = "No two systems can be told apart, which does not show that they are equal."
-        elif beaten == others:
-            rest = self.systems[1].system if others == 1 else f"all {others} others"
+        elif best is not None:
+            rival = next(each.system for each in self.systems if each.system != best)
+            rest = rival if others == 1 else f"all {others} others"
             claim = f"System {best} is better than {rest}."
         else:
-            claim = f"System {best} comes first, and is shown to beat {beaten} of {others} others."
+            claim = f"System {first} comes first, and beats {wins[first]} of the {others} others."
         caveats = {pair.reason for pair in tested}
         return f"{claim} {tested[0].reason}" if len(caveats) == 1 and tested[0].reason else claim
 

@@ -18,7 +18,7 @@ from annotations.statistics.maths.ratings import Ratings, combine, indicator
 Figure = TypeVar("Figure", float, np.ndarray)
 
 LEVEL = 0.05
-# What the other pairs' disagreement is worth to one pair, in degrees of freedom.
+# What a few other pairs' disagreement is worth to one pair, in degrees of freedom.
 BORROWED = 4
 # Satterthwaite's rule is too bold when a variance from few clusters is low by chance, so for the
 # degrees of freedom that variance is taken to be this many standard errors higher.
@@ -119,7 +119,8 @@ def degrees_of_freedom(
 
 
 def worth_of_peers(freedom: Figure, peers: int) -> Figure:
-    return np.minimum(peers * freedom, BORROWED)
+    """In degrees of freedom. Many peers are worth more, but at most three times a pair's own."""
+    return np.minimum(peers * freedom, np.maximum(BORROWED, np.minimum(peers, 3 * freedom)))
 
 
 def _borrow(
@@ -135,7 +136,8 @@ def _borrow(
     borrowed = worth_of_peers(few.freedom, peers) * lending
     # A pair is itself one of the peers + 1 parts of the usual excess.
     pull = borrowed / (few.freedom + borrowed) * (peers + 1) / peers
-    return few.variance + pull * (usual - excess), few.freedom + borrowed
+    freedom = np.minimum(few.freedom + borrowed, np.maximum(pages.freedom, few.freedom))
+    return few.variance + pull * (usual - excess), freedom
 
 
 def measure_spread(ratings: Ratings, fit: Fit, contrasts: sparse.csr_array) -> Spread:
