@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,6 +19,8 @@ from summarizers.text import Source, analyse, count_words
 from summarizers.topics import Topic
 
 COST_EXPONENT = 0.3
+# Folds train on the same topics again and again.
+_EXAMPLES: WeakKeyDictionary[Topic, dict[int | None, "_Example"]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -56,11 +59,17 @@ class SFour(Searching):
         teaching, examples = list(filter(_can_teach, topics)), []
         for number, topic in enumerate(teaching):
             report(number / len(teaching) / 2, f"Reading topic {topic.id}")
-            examples.append(_Example(topic, self.budget))
+            by_budget = _EXAMPLES.setdefault(topic, {})
+            if self.budget not in by_budget:
+                by_budget[self.budget] = _Example(topic, self.budget)
+            examples.append(by_budget[self.budget])
         self.weights = dict(zip(FEATURES, self._solve(examples, report).tolist(), strict=True))
         self.trained_on = [topic.fingerprint for topic in teaching]
         self.notes = [f"Learned from the references of {len(teaching)} of {len(topics)} topics."]
         return self
+
+    def named_weights(self) -> dict[str, float]:
+        return dict(self.weights)
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)

@@ -4,6 +4,7 @@ Intervals resample both topics and systems, and the test swaps two metrics' scor
 summary: Boot-Both and Perm-Both of Deutsch, Dror and Roth (2021).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from summarizers.evaluation.tables import Table, align, column_means
 
 LEVELS = ("summary_level", "system_level")
 NAN = float("nan")
+_CELLS_AT_ONCE = 30_000
 
 
 class Estimate(NamedTuple):
@@ -40,10 +42,12 @@ class Agreement:
 def agreement(metric: Table, human: Table, *, resamples: int = 1000, seed: int = 0) -> Agreement:
     scores, ratings = (table.values for table in align(metric, human))
     random = np.random.default_rng(seed)
-    drawn = np.empty((resamples if scores.size else 0, len(LEVELS), len(MEASURES)))
-    for draw in drawn:
-        cells = np.ix_(*(random.integers(size, size=size) for size in scores.shape))
-        draw[:] = _both_levels(scores[cells], ratings[cells])
+    batches = [np.empty((0, len(LEVELS), len(MEASURES)))]
+    for count in _batch_sizes(resamples, scores.size):
+        topics, systems = (random.integers(size, size=(count, size)) for size in scores.shape)
+        cells = topics[:, :, None], systems[:, None, :]
+        batches.append(_both_levels(scores[cells], ratings[cells]))
+    drawn = np.concatenate(batches)
     summary_level, system_level = (
         {name: _estimate(values[i], drawn[:, level, i]) for i, name in enumerate(MEASURES)}
         for level, values in enumerate(_both_levels(scores, ratings))
@@ -61,12 +65,13 @@ def compare_metrics(
     one, other = _standardised(one), _standardised(other)
     random = np.random.default_rng(seed)
     as_large, defined = np.ones_like(observed), np.ones_like(observed)
-    for _ in range(resamples):
-        swap = random.random(one.shape) < 0.5
-        mixed = _both_levels(np.where(swap, other, one), ratings)
-        mixed -= _both_levels(np.where(swap, one, other), ratings)
-        as_large += np.abs(mixed) >= np.abs(observed) - 1e-9
-        defined += ~np.isnan(mixed)
+    for count in _batch_sizes(resamples, one.size):
+        swap = random.random((count, *one.shape)) < 0.5
+        repeated = np.broadcast_to(ratings, swap.shape)
+        mixed = _both_levels(np.where(swap, other, one), repeated)
+        mixed -= _both_levels(np.where(swap, one, other), repeated)
+        as_large += (np.abs(mixed) >= np.abs(observed) - 1e-9).sum(axis=0)
+        defined += (~np.isnan(mixed)).sum(axis=0)
     p = np.where(np.isnan(observed), np.nan, as_large / defined)
     return {
         level: {
@@ -85,9 +90,8 @@ def mean_with_interval(
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else NAN)
     random = np.random.default_rng(seed)
-    step = max(1, 1_000_000 // len(sample))
-    sizes = [(min(step, resamples - done), len(sample)) for done in range(0, resamples, step)]
-    means = [random.choice(sample, size).mean(axis=1) for size in sizes]
+    counts = _batch_sizes(resamples, len(sample))
+    means = [random.choice(sample, (count, len(sample))).mean(axis=1) for count in counts]
     return _estimate(sample.mean(), np.concatenate(means))
 
 
@@ -110,9 +114,21 @@ def approximate_randomisation(
     return (int(as_large) + 1) / (rounds + 1)
 
 
+def _batch_sizes(resamples: int, cells: int) -> list[int]:
+    step = max(1, _CELLS_AT_ONCE // max(1, cells))
+    return [min(step, resamples - done) for done in range(0, resamples if cells else 0, step)]
+
+
 def _both_levels(scores: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    system_level = by_row(column_means(scores)[None], column_means(ratings)[None])[0]
-    return np.array([column_means(by_row(scores, ratings)), system_level])
+    """`LEVELS` × `MEASURES` for a table of topics × systems, or for each in a stack of them."""
+
+    def measure(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        *outer, systems = first.shape
+        rows = (each.reshape(math.prod(outer), systems) for each in (first, second))
+        return by_row(*rows).reshape(*outer, len(MEASURES))
+
+    summary_level = column_means(measure(scores, ratings))
+    return np.stack([summary_level, measure(column_means(scores), column_means(ratings))], axis=-2)
 
 
 def _estimate(value: float, drawn: np.ndarray) -> Estimate:

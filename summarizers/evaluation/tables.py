@@ -42,7 +42,7 @@ def align(*tables: Table) -> list[Table]:
 def column_means(values: np.ndarray) -> np.ndarray:
     """NaN for an empty column. Rounded, so that equal means tie whatever the order of adding."""
     with np.errstate(invalid="ignore"):
-        return np.round(np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0), 12)
+        return np.round(np.nansum(values, axis=-2) / (~np.isnan(values)).sum(axis=-2), 12)
 
 
 def _pick(table: Table, topics: Sequence[str], systems: Sequence[str]) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,6 +27,8 @@ FEATURES: dict[str, Rouge | JensenShannon] = {
 }
 _USUAL_CRITERIA = ("pyramid", "responsiveness", "overall")
 _FEWEST_SUMMARIES = 5
+# Folds train on the same topics again and again.
+_MEASURED: WeakKeyDictionary[Topic, np.ndarray] = WeakKeyDictionary()
 
 
 @dataclass
@@ -68,7 +71,9 @@ class S3:
         for number, topic in enumerate(taught):
             if progress:
                 progress(number / len(taught), f"Scoring topic {topic.id}")
-            rows.append(features(topic, [each.text for each in topic.summaries]))
+            if topic not in _MEASURED:
+                _MEASURED[topic] = features(topic, [each.text for each in topic.summaries])
+            rows.append(_MEASURED[topic])
         fits = [self._regress(taught, rows, criterion) for criterion in targets]
         *weights, self.intercept = np.average(fits, 0, list(targets.values())).tolist()
         self.weights = dict(zip(FEATURES, weights, strict=True))
@@ -82,6 +87,10 @@ class S3:
             raise InputError("S3 must be trained first: call fit, or run sumloop train s3.")
         values = features(topic, texts) @ [self.weights[name] for name in FEATURES] + self.intercept
         return np.where([bool(text.strip()) for text in texts], values, 0.0).tolist()
+
+    def named_weights(self) -> dict[str, float]:
+        """Every feature runs from 0 to 1."""
+        return dict(self.weights)
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)

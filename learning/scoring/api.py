@@ -1,0 +1,108 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.access import collection_for, visible
+from annotations.corpus.models import Summary
+from jobs.serializers import JobSerializer
+from learning.requests import validated
+from learning.scoring import serializers, views
+from learning.scoring.models import Measurement
+from learning.scoring.names import scorer_names
+from learning.scoring.orders import EvaluationOrder, ScoreOrder, read_folds
+
+
+class Metrics(APIView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, name: str) -> Response:
+        """The names that can score this collection, by kind."""
+        return Response(scorer_names(collection_for(request.user, name), request.user))
+
+
+class Score(APIView):
+    @extend_schema(request=serializers.ScoreOrderSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Start scoring. The finished job's `result.measurement` is the id of what it found."""
+        from learning.scoring.measuring import start_scoring
+
+        collection = collection_for(request.user, name)
+        order = ScoreOrder(**validated(serializers.ScoreOrderSerializer, request.data))
+        job = start_scoring(collection, order, user=request.user)
+        return Response(JobSerializer(job).data, status=202)
+
+
+class Evaluate(APIView):
+    @extend_schema(request=serializers.EvaluationOrderSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Start holding a metric against people. The result is a measurement, as for scoring."""
+        from learning.scoring.measuring import start_evaluating
+
+        collection = collection_for(request.user, name)
+        given = validated(serializers.EvaluationOrderSerializer, request.data)
+        order = EvaluationOrder(**given | {"folds": read_folds(given["folds"])})
+        job = start_evaluating(collection, order, user=request.user)
+        return Response(JobSerializer(job).data, status=202)
+
+
+class MeasurementFilter(filters.FilterSet):
+    collection = filters.CharFilter("collection__name")
+    kind = filters.CharFilter()
+
+
+class Measurements(generics.ListAPIView[Measurement]):
+    queryset = Measurement.objects.none()
+    serializer_class = serializers.MeasurementSerializer
+    filterset_class = MeasurementFilter
+
+    def get_queryset(self) -> QuerySet[Measurement]:
+        return views.visible_measurements(self.request.user).defer("rows")
+
+
+class OneMeasurement(generics.RetrieveDestroyAPIView[Measurement]):
+    serializer_class = serializers.MeasurementSerializer
+
+    def get_queryset(self) -> QuerySet[Measurement]:
+        return views.visible_measurements(self.request.user).defer("rows")
+
+
+class MeasurementScores(generics.GenericAPIView[Any]):
+    serializer_class = serializers.ScoreSerializer
+    filter_backends = ()
+
+    @extend_schema(
+        parameters=[OpenApiParameter("topic"), OpenApiParameter("system")],
+        responses=serializers.ScoreSerializer(many=True),
+    )
+    def get(self, request: Request, pk: int) -> Response:
+        """Each summary's score."""
+        rows = views.measurement_for(request.user, pk).rows
+        for key in {"topic", "system"} & request.query_params.keys():
+            rows = [row for row in rows if row[key] == request.query_params[key]]
+        return self.get_paginated_response(self.paginate_queryset(rows))
+
+
+class MeasurementFile(APIView):
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int, part: str, extension: str) -> HttpResponse:
+        """A table (`scores`, `systems`, `agreement`) as csv, md or tex, or a picture (`means`,
+        `by-system`, `by-summary`) as svg or pdf."""
+        return views.download(request, pk, part, extension)
+
+
+class SummaryScores(APIView):
+    @extend_schema(responses=serializers.SummaryScoreSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """The usual metrics for one summary."""
+        from learning.scoring.panel import usual_scores
+
+        summaries = visible(request.user, Summary.objects.all(), "topic__collection")
+        return Response(usual_scores(get_object_or_404(summaries, pk=pk)))

@@ -1,0 +1,108 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotations.access import collection_for, visible
+from annotations.corpus.models import Collection, Summary
+from annotations.pages import errors_on, page_of
+from annotations.statistics import downloads
+from learning.scoring.forms import EvaluationForm, ScoreForm
+from learning.scoring.models import Measurement
+from learning.scoring.orders import EvaluationOrder, ScoreOrder, read_folds
+from learning.scoring.presenting import answer_of, parts_of
+
+
+def score(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = _form(ScoreForm, request, collection)
+    if form.is_valid():
+        from learning.scoring.measuring import start_scoring
+
+        with errors_on(form):
+            order = ScoreOrder(**form.cleaned_data)
+            return redirect(start_scoring(collection, order, user=request.user))
+    ready = Summary.objects.filter(topic__collection=collection, system__is_human=False).exists()
+    return _launch_page(request, collection, Measurement.Kind.SCORE, form, ready)
+
+
+def evaluate(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = _form(EvaluationForm, request, collection)
+    if form.is_valid():
+        from learning.scoring.measuring import start_evaluating
+
+        given = form.cleaned_data
+        with errors_on(form):
+            order = EvaluationOrder(**given | {"folds": read_folds(given["folds"])})
+            return redirect(start_evaluating(collection, order, user=request.user))
+    return _launch_page(request, collection, Measurement.Kind.EVALUATE, form, bool(form.criteria))
+
+
+def measurement(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = measurement_for(request.user, pk)
+    context = {"collection": shown.collection, "kind": shown.kind, **_shown(shown)}
+    return render(request, "learning/scoring/measurement.html", context)
+
+
+def download(request: HttpRequest, pk: int, part: str, extension: str) -> HttpResponse:
+    shown = measurement_for(request.user, pk)
+    parts = parts_of(shown)
+    if part not in parts:
+        raise Http404(f"This result has: {', '.join(parts)}.")
+    stem = f"{shown.collection}-{shown.result['metric']}-{part}"
+    return downloads.download(parts[part], stem, extension)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = measurement_for(request.user, pk)
+    shown.delete()
+    return redirect(shown.kind, shown.collection.name)
+
+
+def visible_measurements(user: Any) -> QuerySet[Measurement]:
+    return visible(user, Measurement.objects.select_related("collection"))
+
+
+def measurement_for(user: Any, pk: int) -> Measurement:
+    return get_object_or_404(visible_measurements(user), pk=pk)
+
+
+def _form(kind: Any, request: HttpRequest, collection: Collection) -> Any:
+    asked = {"metric": "with", "criterion": "criterion", "folds": "folds", "against": "against"}
+    initial = {field: request.GET[key] for field, key in asked.items() if key in request.GET}
+    return kind(request.POST or None, collection=collection, user=request.user, initial=initial)
+
+
+def _launch_page(
+    request: HttpRequest, collection: Collection, kind: str, form: ScoreForm, ready: bool
+) -> HttpResponse:
+    earlier = collection.measurements.filter(kind=kind)
+    latest = earlier.first()
+    context = {
+        "collection": collection,
+        "kind": kind,
+        "form": form,
+        "ready": ready,
+        "page": page_of(request, earlier.defer("result", "rows"), 10),
+        **(_shown(latest) if latest else {}),
+    }
+    return render(request, "learning/scoring/launch.html", context)
+
+
+def _shown(shown: Measurement) -> dict[str, Any]:
+    parts = [
+        {"name": name, "part": part, "formats": list(downloads.formats_of(part))}
+        for name, part in parts_of(shown).items()
+        if name != "scores"
+    ]
+    return {
+        "measurement": shown,
+        "result": shown.result,
+        "answer": answer_of(shown),
+        "pictures": [each for each in parts if "svg" in each["formats"]],
+        "tables": [each for each in parts if "svg" not in each["formats"]],
+    }

@@ -1,0 +1,13 @@
+"""A summary's length: the metric to beat, since people tend to favour longer summaries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from summarizers.text import count_words
+from summarizers.topics import Topic
+
+
+@dataclass
+class Length:
+    def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
+        return [float(count_words(text)) for text in texts]
