@@ -18,11 +18,13 @@ _NAMES = {"cp1252": "windows-1252"}
 _HEAD = 2**16
 
 
-@dataclass
+@dataclass(eq=False)
 class InputFile:
     path: Path
     name: str  # relative to what was imported, for messages
     given_encoding: str = ""
+    root: str = ""  # the name of the folder that `name` is relative to
+    given_suffix: str = ""
 
     @property
     def basename(self) -> str:
@@ -34,11 +36,15 @@ class InputFile:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return self.given_suffix or PurePosixPath(self.name).suffix.lower()
 
     @property
     def folders(self) -> tuple[str, ...]:
         return PurePosixPath(self.name).parts[:-1]
+
+    @property
+    def folder(self) -> str:
+        return self.folders[-1] if self.folders else self.root
 
     def at(self, row: int | None = None) -> Place:
         return Place(self.name, row)

@@ -24,10 +24,12 @@ def gather_files(path: Path, scratch: Path, encoding: str = "") -> list[InputFil
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")
     found = _walk(path, (), scratch) if path.is_dir() else _open(path, (path.name,), scratch)
+    whole = path.resolve()
+    root = whole.name if path.is_dir() else whole.stem if _is_zip(path) else whole.parent.name
     files, size = [], 0
     try:
         for source, parts in found:
-            files.append(InputFile(source, "/".join(parts), encoding))
+            files.append(InputFile(source, "/".join(parts), encoding, root))
             size += source.stat().st_size
             _check_totals(path.name, len(files), size)
     except OSError as error:
@@ -69,10 +71,14 @@ def _walk(
             yield from _open(child, (*parts, child.name), scratch)
 
 
+def _is_zip(file: Path) -> bool:
+    return file.suffix.lower() == ".zip"
+
+
 def _open(
     file: Path, parts: tuple[str, ...], scratch: Path
 ) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    if file.suffix.lower() != ".zip":
+    if not _is_zip(file):
         yield file, parts
         return
     try:

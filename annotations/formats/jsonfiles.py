@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -26,6 +27,7 @@ def json_records(file: InputFile, problems: Problems) -> Iterator[tuple[Place, d
             problems.add(file.at(row), "Expected an object, in braces.")
 
 
+@lru_cache(maxsize=1)  # every format asks in turn
 def first_record(file: InputFile) -> dict[str, Any]:
     return next(json_records(file, Problems()), (None, {}))[1]
 

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import zipfile
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -15,7 +15,7 @@ from typing import Any
 from annotations.formats import jsonfiles, limits
 from annotations.formats.files import InputFile
 from annotations.formats.gathering import ZIP_ERRORS, check_unpacked_size
-from annotations.formats.problems import Problems
+from annotations.formats.problems import Place, Problems
 from annotations.formats.spreadsheet import unguard
 from summarizers.errors import InputError
 
@@ -61,15 +61,15 @@ def open_tables(file: InputFile, known: Container[str], problems: Problems) -> l
     if file.suffix in (".xlsx", ".xlsm"):
         tables = _sheets(file, known)
     elif file.suffix in jsonfiles.SUFFIXES:
-        tables = [_json_table(file, problems)]
+        tables = [table_of_objects(file.name, partial(jsonfiles.json_records, file), problems)]
     else:
         tries = [
             _find_header(file.name, partial(_csv_rows, file, each), known, each)
             for each in _SEPARATORS
         ]
         tables = [max(tries, key=lambda table: _fitness(table.header, known))]
-    if any(len(table.header) > limits.MAX_COLUMNS for table in tables):
-        raise InputError(f"A table is limited to {limits.MAX_COLUMNS:,} columns.")
+    for table in tables:
+        _check_width(table.header)
     return [table for table in tables if any(table.header)]
 
 
@@ -92,7 +92,10 @@ def _find_header(
     widths = [sum(map(bool, cells)) for _, cells in early]
     first_full = next(place for place, width in enumerate(widths) if width >= max(widths) - 1)
     number, cells = max(early[: first_full + 2], key=lambda row: _header_fitness(row[1], known))
-    return Table(name, [cell.strip() for cell in cells], number, source, separator)
+    header = [cell.strip() for cell in cells]
+    while header and not header[-1]:
+        header.pop()
+    return Table(name, header, number, source, separator)
 
 
 def _header_fitness(cells: Sequence[str], known: Container[str]) -> tuple[bool, int, int]:
@@ -174,17 +177,26 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def _json_table(file: InputFile, problems: Problems) -> Table:
-    names: dict[str, None] = {}
-    for _, record in jsonfiles.json_records(file, problems):
-        names.update((name, None) for name, _ in _flatten(record))
+def table_of_objects(
+    name: str, objects: Callable[[Problems], Iterable[tuple[Place, Any]]], problems: Problems
+) -> Table:
+    """Every key that any object has is a column. Problems are noted on the first pass only."""
+    keys: dict[str, None] = {}
+    for _, each in objects(problems):
+        keys.update((key, None) for key, _ in _flatten(each))
+        _check_width(keys)
 
     def source() -> Iterator[Row]:
-        for place, record in jsonfiles.json_records(file, Problems()):
-            flat = dict(_flatten(record))
-            yield place.row or 0, [cell_text(flat.get(name)) for name in names]
+        for place, each in objects(Problems()):
+            flat = dict(_flatten(each))
+            yield place.row or 0, [cell_text(flat.get(key)) for key in keys]
 
-    return Table(file.name, list(names), 0, source)
+    return Table(name, list(keys), 0, source)
+
+
+def _check_width(header: Sized) -> None:
+    if len(header) > limits.MAX_COLUMNS:
+        raise InputError(f"A table is limited to {limits.MAX_COLUMNS:,} columns.")
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:

@@ -44,7 +44,7 @@ SPREAD = ("rating", "system-rating", "annotator-rating", "system-text")
 ALIASES = {
     "topic": "topic topicid topicname docset docsetid setid cluster clusterid instanceid instance "
     "eventid documentid docid articleid sourceid storyid postid textid inputid dialogueid "
-    "productid exampleid sampleid itemid document doc item example sample id",
+    "productid exampleid sampleid itemid document doc item example sample id task hit",
     "system": "system systemid systemname sys sysid model modelid modelname summarizer "
     "summarizerid summariser peer peerid method algorithm policy generator",
     "annotator": "annotator annotatorid annotatorname rater raterid ratername workerid worker "

@@ -98,7 +98,7 @@ class Matcher:
     def match(self, given: Mapping[str, str]) -> None:
         roles = {key_of(name): role for name, role in given.items()}
         for at in list(self._free):
-            if role := roles.get(key_of(self._header[at])):
+            if role := roles.get(key_of(self._header[at]), roles.get(self._key(at))):
                 self._assign(at, role)
         self._match_names()
         self._match_contents()
@@ -133,6 +133,8 @@ class Matcher:
     def _allowing_for_contents(self, at: int, role: str) -> str:
         """A column `document` may hold an id or the text, and `label` a number or a word."""
         sample = self._samples[at]
+        if role in ("value", "rank", "winner", "comment") and self._is_input(at):
+            return ""
         if not sample:
             return role
         if role == "topic" and self._is_prose(at):
@@ -151,6 +153,10 @@ class Matcher:
         if role == "given_at" and all(map(values.is_number, sample)) and len(sample[0]) < 5:
             return ""
         return role
+
+    def _is_input(self, at: int) -> bool:
+        """What a crowd worker was shown is never that worker's answer."""
+        return self._header[at].lower().startswith("input.")
 
     def _names_a_topic(self) -> bool:
         return any(self._key(at) in ALIASES["topic"].split() for at in range(len(self._header)))
@@ -214,7 +220,9 @@ class Matcher:
             raise InputError(f"Several columns could hold the criterion's value. {columns} {_HINT}")
         if not answers and not layout.has("system-rating", "winner", *texts):
             raise InputError(f"No column holds a value or a text. {columns} {_HINT}")
-        if layout.has("criterion") and not (answers or layout.has("system-rating", "winner")):
+        if layout.has("criterion", "annotator") and not (
+            answers or layout.has("system-rating", "winner")
+        ):
             raise InputError(f"No column gives the value. {columns} {_HINT}")
 
     def _words(self, at: int) -> float:
@@ -233,6 +241,8 @@ class Matcher:
     def _is_numeric(self, at: int) -> bool:
         """Mostly, so that a typing slip is reported and does not hide the whole column."""
         sample = self._samples[at]
+        if self._is_input(at):
+            return False
         if criterion_name(self._header[at]) in READY_MADE:
             return True
         return bool(sample) and 2 * sum(map(values.is_number, sample)) >= len(sample)

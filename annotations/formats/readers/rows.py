@@ -40,11 +40,11 @@ def texts_in(cell: str) -> list[str]:
 
 
 class RowReader:
-    def __init__(self, table: Table, layout: Layout, context: Context, system: str) -> None:
+    def __init__(self, table: Table, layout: Layout, context: Context) -> None:
         self.blanks = 0
         self._table, self._layout, self._context = table, layout, context
         self._options = context.options
-        self._system = self._options.system or system
+        self._unnamed: dict[str, dict[str, str]] = {}  # by topic, each text's system
         self._rankings = Rankings()
         self._describes_topics = layout.has(*_TOPIC_ROLES)
         self._describes_answers = layout.has(*_ANSWER_ROLES)
@@ -105,7 +105,10 @@ class RowReader:
     def _read_summary(
         self, place: Place, topic: str, criterion: str, cells: Cells, row: list[str]
     ) -> Iterator[r.Record]:
-        system = self._name(cells.get("system", self._system), "system")
+        if "system" in cells:
+            system = self._name(cells["system"], "system")
+        else:
+            system = self._options.system or self._unnamed_system(topic, cells["summary"])
         answer = self._answer(cells)
         if "summary" in cells or "human" in cells:
             yield _summary_record(place, topic, system, cells, has_answers=self._has_answers)
@@ -130,6 +133,10 @@ class RowReader:
             self._rankings.add(place, topic, criterion, answer, system, rank)
         if "comment" in cells and not values.is_missing(cells["comment"]):
             yield r.RemarkRecord(place, topic, system, answer, text=cells["comment"])
+
+    def _unnamed_system(self, topic: str, text: str) -> str:
+        systems = self._unnamed.setdefault(topic, {})
+        return systems.setdefault(content_name(text), f"unnamed-{len(systems) + 1}")
 
     @cached_property
     def _has_answers(self) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from pathlib import PurePosixPath
 
 from annotations.corpus.lookup import listing
 from annotations.formats import jsonfiles
@@ -58,7 +57,11 @@ def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iter
         asked = {key_of(name) for name in roles}
         if unasked := [name for name in left_out if key_of(name) not in asked]:
             yield Note(place, f"Columns left out: {listing(unasked)}.")
-    reader = RowReader(table, matcher.layout, context, system=PurePosixPath(table.name).stem)
+    if matcher.layout.has("summary") and not (
+        matcher.layout.has("system") or context.options.system
+    ):
+        yield Note(place, "No column names a system, so each topic's summaries are numbered.")
+    reader = RowReader(table, matcher.layout, context)
     yield from reader.read()
     if reader.blanks:
         yield Note(place, f"Rows with no value were passed over: {reader.blanks:,}.")
@@ -69,15 +72,24 @@ def _prefer_source_to_row_number(
 ) -> None:
     """A column `id` names the topic only if the rows of one source agree on it."""
     topic, source = layout.single.get("topic"), layout.single.get("source")
-    if topic is None or key_of(table.header[topic]) != "id" or "topic" in roles.values():
+    if (
+        topic is None
+        or key_of(columns.plain_name(table.header[topic])) not in ("id", "task", "hit")
+        or "topic" in roles.values()
+    ):
         return
     if source is None:
         ids = [row[topic] for _, row in islice(table.rows(), 10_000)]
-        if layout.has("system") and len(ids) > 20 and len(set(ids)) == len(ids):
+        if (
+            layout.has("system")
+            and not layout.has("summary")
+            and len(ids) > 20
+            and len(set(ids)) == len(ids)
+        ):
             del layout.single["topic"]
             raise InputError(
-                "No column gives the topic: `id` differs on every row. If it is the topic all "
-                "the same, say so (--column id=topic)."
+                f"No column gives the topic: {table.header[topic]} differs on every row. If it is "
+                f"the topic all the same, say so (--column {table.header[topic]}=topic)."
             )
         return
     names: dict[str, str] = {}

@@ -196,7 +196,8 @@ def _store_summaries(
             )
     for record in pending.values():
         target.added[_noun(record)] += record.text is not None
-        if systems[record.system].is_human and record.text and not record.human:
+        is_marked = record.human or record.fallback
+        if systems[record.system].is_human and record.text and not is_marked:
             _refuse_shared_name(target, record.place, record.system)
     new = (
         Summary(topic_id=topic, system_id=system, text=each.text, sentences=list(each.sentences))
