@@ -21,7 +21,7 @@ class Search:
 
     def best(self, fitness: Objective, space: Space) -> list[int]:
         if self.method != "genetic":
-            return search(fitness, space, self.method, cost_exponent=self.cost_exponent)
+            return search(fitness, space, self.method, cost_exponent=1.0)
         found = genetic(
             fitness,
             space,
@@ -51,8 +51,6 @@ class Search:
             if chosen not in found:
                 found.append(chosen)
         return found[:count]
-
-    cost_exponent = 0.0
 
 
 def guide(fitness: Objective, space: Space, seed: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from summarizers.theta.features.expected import Worth
 from summarizers.theta.features.index import TopicIndex
 from summarizers.theta.features.traits import Traits
 
@@ -15,6 +16,7 @@ _SAMPLE = 1200
 # A word's bias is the log of its observed over its expected use, each with this much added.
 _PRIOR_USE = 0.7
 _LEAST_BIAS = 0.03
+_WEIGHTS = 35, 56  # for words and for bigrams
 _ALL = slice(None)
 
 
@@ -33,13 +35,25 @@ class Importance:
     bigram_weights: list[float]
     biases: Mapping[str, float]
 
-    def chances(self, traits: Traits, biases: np.ndarray | None = None) -> Chances:
+    def __post_init__(self) -> None:
+        numbers = [*self.word_weights, *self.bigram_weights, *self.biases.values()]
+        sizes = len(self.word_weights), len(self.bigram_weights)
+        if sizes != _WEIGHTS or not np.isfinite(np.array(numbers, dtype=float)).all():
+            raise ValueError("its n-gram weights do not match this release's traits")
+
+    def worth(self, traits: Traits, biases: np.ndarray | None = None) -> Worth:
         if biases is None:
             biases = np.array([self.biases.get(stem, 0.0) for stem in traits.stems])
-        return Chances(
+        chances = (
             _predict(self.word_weights, _word_design(traits, biases, _ALL)),
             _predict(self.bigram_weights, _bigram_design(traits, biases, _ALL)),
         )
+        return Worth(*map(_shares, chances, traits.specificity()))
+
+
+def _shares(chances: np.ndarray, specificity: np.ndarray) -> np.ndarray:
+    worth = np.column_stack([chances, chances * specificity])
+    return worth / np.maximum(worth.sum(axis=0), 1e-12)
 
 
 def observed_chances(index: TopicIndex, references: Sequence[str]) -> Chances:

@@ -15,7 +15,7 @@ from summarizers.theta.criteria import ROUGE, check_weights, choose_parts
 from summarizers.theta.explanation import Explanation, explain
 from summarizers.theta.extraction import Search
 from summarizers.theta.features.index import index_of
-from summarizers.theta.features.names import measured_names
+from summarizers.theta.features.names import label, measured_names
 from summarizers.theta.preparation import Arrays, Preparation
 from summarizers.theta.scorer import Scorer
 from summarizers.theta.training import Recipe, learn
@@ -45,9 +45,9 @@ class Theta:
     generations: int = 300
     seed: int = 0
 
-    scorer: Scorer | None = field(init=False, default=None, repr=False)
+    _scorer: Scorer | None = field(init=False, default=None, repr=False)
     held_out: list[HeldOut] = field(init=False, default_factory=list, repr=False)
-    notes: list[str] = field(init=False, default_factory=list, repr=False)
+    caveats: list[str] = field(init=False, default_factory=list, repr=False)
     trained_on: list[str] = field(init=False, default_factory=list, repr=False)
 
     kind: ClassVar[str] = "theta"
@@ -110,7 +110,8 @@ class Theta:
                 arrays = self.prepare(topic) if prepared is None else prepared[number]
                 opened.append(self._preparation.open(topic, arrays))
         weights, notes = choose_parts([each.topic for each in opened], self.criteria)
-        recipe = Recipe(self._preparation.names, self.model_scores, weights, self.ridge, self.seed)
+        names, adaptive = self._preparation.names, self.preset != "paper"
+        recipe = Recipe(names, self.model_scores, weights, self.ridge, adaptive, self.seed)
         scorer = learn(recipe, opened, lambda: report(0.8, "Fitting the parts"))
         if ROUGE in weights and not any(each.generated for each in opened):
             notes.append(f"There is no {ROUGE} part: no sentence fits within the budget.")
@@ -119,22 +120,37 @@ class Theta:
         held_out = []
         if self.validate:
             held_out = cross_validate(recipe, opened, lambda: report(0.9, "Testing on folds"))
-            notes += list(map(str, held_out)) or [_UNTESTED]
-        self.scorer, self.held_out, self.notes = scorer, held_out, notes
+            notes += [] if held_out else [_UNTESTED]
+        self._scorer, self.held_out, self.caveats = scorer, held_out, notes
         self.trained_on = [each.topic.fingerprint for each in opened]
         return self
 
     @property
+    def scorer(self) -> Scorer:
+        if self._scorer is None:
+            raise InputError("This θ has not been trained. Call fit first, or load a saved one.")
+        return self._scorer
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.caveats, *map(str, self.held_out)]
+
+    @property
     def learned_criteria(self) -> list[str]:
-        parts = self.scorer.parts if self.scorer else []
+        parts = self._scorer.parts if self._scorer else []
         return [part.criterion for part in parts if part.criterion != ROUGE]
+
+    def named_weights(self) -> dict[str, float]:
+        """The points that θ gains for one standard deviation of each feature."""
+        scorer = self.scorer
+        return dict(zip(map(label, scorer.names), scorer.coefficients().tolist(), strict=True))
 
     def summarize(self, topic: Topic) -> Extract:
         return self.candidates(topic, 1)[0]
 
     def candidates(self, topic: Topic, count: int) -> list[Extract]:
         """Up to `count` good extracts that differ from one another, the best first."""
-        scorer, index = self._trained, index_of(topic)
+        scorer, index = self.scorer, index_of(topic)
         space = Space.of(index.source, budget_for(topic, self.budget), self.overrun)
         search = Search(self.search, self.population, self.generations, self.seed)
         sets = search.varied(scorer, scorer.measurer(index.sentences), space, count)
@@ -166,41 +182,35 @@ class Theta:
 
     def score_topic(self, topic: Topic, texts: Sequence[str]) -> list[float]:
         """Above 0 for any text, and 0 for an empty one."""
-        totals = self._trained.totals(self.features(topic, texts))
+        totals = self.scorer.totals(self.features(topic, texts))
         return np.where([bool(text.strip()) for text in texts], totals, 0.0).tolist()
 
     def features(self, topic: Topic, texts: Sequence[str]) -> np.ndarray:
         """A row of scaled features for each text, in the order of `scorer.names`."""
         _require_source(topic)
-        return self._trained.scaled(self._trained.features(topic, texts))
+        return self.scorer.scaled(self.scorer.features(topic, texts))
 
     def explain(self, topic: Topic, text: str) -> Explanation:
         _require_source(topic)
-        return explain(self._trained, topic, text)
+        return explain(self.scorer, topic, text)
 
     def to_dict(self) -> dict[str, Any]:
         settings = {name: getattr(self, name) for name in setting_names(type(self))}
         return {
             "settings": settings | {"model_scores": list(self.model_scores)},
-            "scorer": self._trained.to_dict(),
+            "scorer": self.scorer.to_dict(),
             "held_out": list(map(asdict, self.held_out)),
-            "notes": self.notes,
+            "caveats": self.caveats,
             "trained_on": self.trained_on,
         }
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         model = configure(cls, record["settings"])
-        model.scorer = Scorer.from_dict(record["scorer"])
+        model._scorer = Scorer.from_dict(record["scorer"])
         model.held_out = [HeldOut(**each) for each in record["held_out"]]
-        model.notes, model.trained_on = list(record["notes"]), list(record["trained_on"])
+        model.caveats, model.trained_on = list(record["caveats"]), list(record["trained_on"])
         return model
-
-    @property
-    def _trained(self) -> Scorer:
-        if self.scorer is None:
-            raise InputError("This θ has not been trained. Call fit first, or load a saved one.")
-        return self.scorer
 
     @property
     def _preparation(self) -> Preparation:

@@ -16,6 +16,7 @@ DEFAULT_PENALTY = 0.3
 # Topics' means still teach a little, as under a random effect of ten times the noise's variance.
 _TOPIC_VARIANCE = 10.0
 _BETWEEN_SHARE = 0.02
+_LEAST_FREEDOM = 0.05
 # The mean gap between the better and the worse of two standard normal values.
 _PREFERRED_GAP = 2 / np.sqrt(np.pi)
 
@@ -88,33 +89,38 @@ def spread(variances: np.ndarray, means: np.ndarray) -> np.ndarray:
 
 
 def regress(
-    folds: Sequence[Moments], scales: np.ndarray, penalty: float | None
+    folds: Sequence[Moments], scales: np.ndarray, penalty: float | None, adaptive: bool = False
 ) -> tuple[np.ndarray, float]:
-    """Weights on the scaled features, and the penalty: as given, or else the best on the folds."""
+    """Weights on the scaled features, and the penalty: as given, or else the best on the folds.
+
+    An `adaptive` penalty is heavier on features that say little alone, which suits few examples.
+    """
     whole = sum(folds[1:], folds[0])
     value_scale = float(spread(whole.covariance[-1, -1], whole.means[-1]))
     if penalty is None:
-        penalty = _best_penalty([fold for fold in folds if _teaches(fold)], scales, value_scale)
-    return _ridge(whole.products(scales, value_scale), np.array([penalty]))[0], penalty
+        penalty = _best_penalty(list(filter(_teaches, folds)), scales, value_scale, adaptive)
+    return _ridge(whole.products(scales, value_scale), np.array([penalty]), adaptive)[0], penalty
 
 
 def _teaches(fold: Moments) -> bool:
     return bool(fold.topics or fold.preferred.any())
 
 
-def _best_penalty(folds: list[Moments], scales: np.ndarray, value_scale: float) -> float:
+def _best_penalty(
+    folds: list[Moments], scales: np.ndarray, value_scale: float, adaptive: bool
+) -> float:
     if len(folds) < 2:
         return DEFAULT_PENALTY
     errors = np.zeros(len(PENALTIES))
     for held_out in folds:
         rest = [fold for fold in folds if fold is not held_out]
-        weights = _ridge(sum(rest[1:], rest[0]).products(scales, value_scale), PENALTIES)
+        weights = _ridge(sum(rest[1:], rest[0]).products(scales, value_scale), PENALTIES, adaptive)
         residual = np.column_stack([weights, -np.ones(len(weights))])
         errors += ((residual @ held_out.products(scales, value_scale)) * residual).sum(axis=1)
     return float(PENALTIES[np.argmin(errors)])
 
 
-def _ridge(products: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def _ridge(products: np.ndarray, penalties: np.ndarray, adaptive: bool) -> np.ndarray:
     """A row of weights for each penalty, fitted to a few rows with the same sums of products."""
     from sklearn.linear_model import Ridge
 
@@ -122,5 +128,12 @@ def _ridge(products: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     rows = (axes * np.sqrt(np.maximum(sizes, 0))).T
     examples = max(products[-1, -1], 1e-9)
     ridge = Ridge(alpha=np.maximum(penalties, 1e-9) * examples, fit_intercept=False, solver="svd")
-    ridge.fit(rows[:, :-1], np.tile(rows[:, -1:], len(penalties)))
-    return ridge.coef_.reshape(len(penalties), -1)
+    freedom = _freedom(products) if adaptive else 1.0
+    ridge.fit(rows[:, :-1] * freedom, np.tile(rows[:, -1:], len(penalties)))
+    return ridge.coef_.reshape(len(penalties), -1) * freedom
+
+
+def _freedom(products: np.ndarray) -> np.ndarray:
+    """Each feature's squared correlation with the values, as a share of the largest."""
+    explained = products[-1, :-1] ** 2 / np.maximum(np.diag(products)[:-1], 1e-9)
+    return np.maximum(explained / max(explained.max(), 1e-12), _LEAST_FREEDOM)

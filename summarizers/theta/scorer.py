@@ -87,8 +87,8 @@ class Scorer:
         measure = Measurer(sentences, plain)
         if self.importance is None:
             return measure
-        chances = self.importance.chances(traits_of(sentences.index))
-        expected = ExpectedFeatures(Wording.of(sentences), chances)
+        worth = self.importance.worth(traits_of(sentences.index))
+        expected = ExpectedFeatures(Wording.of(sentences), worth)
         return lambda population: np.hstack([measure(population), expected(population)])
 
     def fitness(self, measure: Objective, weights: np.ndarray | None = None) -> Objective:

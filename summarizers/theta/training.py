@@ -9,9 +9,9 @@ import numpy as np
 from summarizers.errors import InputError
 from summarizers.evaluation import folds_by_topic
 from summarizers.theta.criteria import ROUGE, judged
-from summarizers.theta.features.expected import ExpectedFeatures
+from summarizers.theta.features.expected import ExpectedFeatures, Worth
 from summarizers.theta.features.names import EXPECTED, MODEL_SCORE
-from summarizers.theta.importance import Chances, Importance, learn_importance
+from summarizers.theta.importance import Importance, learn_importance
 from summarizers.theta.preparation import Measured, PreparedTopic
 from summarizers.theta.regression import Moments, regress, spread
 from summarizers.theta.scorer import DEVIATION, Part, Scorer, model_scores
@@ -25,6 +25,7 @@ class Recipe:
     model_scores: Sequence[str]
     weights: Mapping[str, float]
     ridge: float | None
+    adaptive: bool  # for the parts learned from people
     seed: int
 
 
@@ -35,11 +36,11 @@ def folds_of(topics: Sequence[PreparedTopic], seed: int) -> list[list[int]]:
         return [list(range(len(topics)))]
 
 
-def design(measured: Measured, chances: Chances | None, scores: np.ndarray) -> np.ndarray:
+def design(measured: Measured, worth: Worth | None, scores: np.ndarray) -> np.ndarray:
     """All the features of some sets. `scores` has a row for each, or one row for them all."""
     columns = [measured.features]
-    if chances is not None:
-        columns.append(ExpectedFeatures(measured.wording, chances)(measured.population))
+    if worth is not None:
+        columns.append(ExpectedFeatures(measured.wording, worth)(measured.population))
     scores = np.broadcast_to(scores, (len(measured.features), scores.shape[-1]))
     return np.hstack([*columns, scores])
 
@@ -55,14 +56,15 @@ def learn(recipe: Recipe, topics: Sequence[PreparedTopic], beat: Callable[[], No
         for number in numbers:
             beat()
             traits = topics[number].traits
-            chances = importance.chances(traits, biases[number]) if importance and traits else None
-            evidence.add(topics[number], chances, fold)
+            worth = importance.worth(traits, biases[number]) if importance and traits else None
+            evidence.add(topics[number], worth, fold)
     means, covariance = evidence.distribution()
     scales = spread(np.diag(covariance), means)
     parts = []
     for criterion, weight in recipe.weights.items():
         if counts := +evidence.counts[criterion]:
-            weights, ridge = regress(evidence.moments[criterion], scales, recipe.ridge)
+            adaptive = recipe.adaptive and criterion != ROUGE
+            weights, ridge = regress(evidence.moments[criterion], scales, recipe.ridge, adaptive)
             deviation = np.sqrt(max((weights / scales) @ covariance @ (weights / scales), 0))
             coefficients = weights * (DEVIATION / deviation if deviation > 1e-9 else 0)
             sizes = (counts[each] for each in ("topics", "rated", "compared"))
@@ -106,14 +108,14 @@ class _Evidence:
         self.counts: dict[str, Counter[str]] = {criterion: Counter() for criterion in criteria}
         self.judged = Moments.empty(len(names))
 
-    def add(self, prepared: PreparedTopic, chances: Chances | None, fold: int) -> None:
+    def add(self, prepared: PreparedTopic, worth: Worth | None, fold: int) -> None:
         if ROUGE in self.moments and prepared.generated:
-            generated = design(prepared.generated, chances, self.usual_scores)
+            generated = design(prepared.generated, worth, self.usual_scores)
             self.moments[ROUGE][fold].add_topic(generated, prepared.rouge)
             self.counts[ROUGE].update(topics=1, rated=len(generated))
         scores = summary_scores(prepared, self.names)
         scores = np.where(np.isnan(scores), self.usual_scores, scores)
-        features = design(prepared.summaries, chances, scores)
+        features = design(prepared.summaries, worth, scores)
         used = np.zeros(len(features), dtype=bool)
         for criterion in self.moments.keys() - {ROUGE}:
             found, moments = judged(prepared.topic, criterion), self.moments[criterion][fold]

@@ -78,16 +78,16 @@ def cross_validate(
 
 def _tally_topic(scorer: Scorer, prepared: PreparedTopic, fold: int) -> dict[str, _Tally]:
     traits, importance = prepared.traits, scorer.importance
-    chances = importance.chances(traits) if importance and traits else None
+    worth = importance.worth(traits) if importance and traits else None
     scores = summary_scores(prepared, scorer.names)
     tallies = {}
     for column, part in enumerate(scorer.parts):
         if part.criterion != ROUGE:
-            features = design(prepared.summaries, chances, scores)
+            features = design(prepared.summaries, worth, scores)
             words = np.array([count_words(each.text) for each in prepared.topic.summaries])
             found = judged(prepared.topic, part.criterion)
         elif prepared.generated:
-            features = design(prepared.generated, chances, np.full(scores.shape[1], np.nan))
+            features = design(prepared.generated, worth, np.full(scores.shape[1], np.nan))
             words = prepared.generated_words
             rows = np.arange(0, len(words), -(-len(words) // _GENERATED))
             found = Judged(rows, prepared.rouge[rows], rows[:0], rows[:0])

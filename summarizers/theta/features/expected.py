@@ -25,15 +25,24 @@ class Wording(NamedTuple):
         return cls(words.starts, words.ids, bigrams.starts, bigrams.ids)
 
 
+class Worth(NamedTuple):
+    """Each n-gram's share of all that a reference is likely to hold, and of its content."""
+
+    words: np.ndarray
+    bigrams: np.ndarray
+
+
 class ExpectedFeatures:
-    def __init__(self, wording: Wording, chances: tuple[np.ndarray, np.ndarray]) -> None:
+    """Columns follow `names.EXPECTED`."""
+
+    def __init__(self, wording: Wording, worth: Worth) -> None:
         self._orders = [
-            (starts, ids, chance / max(chance.sum(), 1e-12), np.zeros(len(chance), bool))
-            for starts, ids, chance in zip(wording[::2], wording[1::2], chances, strict=True)
+            (starts, ids, shares, np.zeros(len(shares), np.int32))
+            for starts, ids, shares in zip(wording[::2], wording[1::2], worth, strict=True)
         ]
 
     def __call__(self, population: np.ndarray) -> np.ndarray:
-        return np.column_stack([_recall(population, *order) for order in self._orders])
+        return np.hstack([_recall(population, *order) for order in self._orders])
 
 
 @njit(cache=True)
@@ -42,19 +51,28 @@ def _recall(
     starts: np.ndarray,
     ids: np.ndarray,
     shares: np.ndarray,
-    seen: np.ndarray,
+    counts: np.ndarray,
 ) -> np.ndarray:
-    """The total share of each set's distinct n-grams. `seen` is scratch space, left all false."""
-    recalls = np.zeros(len(population))
+    """Each share summed over a set's n-grams, counted once and by the root of their count.
+
+    `counts` is scratch space, all zero before and after.
+    """
+    recalls = np.zeros((len(population), 4))
+    held = np.empty(len(counts) + 1, np.int32)
     for member in range(len(population)):
-        total = 0.0
-        for mark in (True, False):
-            for sentence in population[member]:
-                if sentence < 0:
-                    break
-                for ngram in ids[starts[sentence] : starts[sentence + 1]]:
-                    if ngram < len(shares):
-                        total += shares[ngram] * (mark and not seen[ngram])
-                        seen[ngram] = mark
-        recalls[member] = total
+        distinct = 0
+        for sentence in population[member]:
+            if sentence < 0:
+                break
+            for entry in range(starts[sentence], starts[sentence + 1]):
+                if ids[entry] < len(counts):
+                    held[distinct] = ids[entry]
+                    distinct += counts[ids[entry]] == 0
+                    counts[ids[entry]] += 1
+        for ngram in held[:distinct]:
+            stress = np.sqrt(counts[ngram])
+            counts[ngram] = 0
+            for kind in range(2):
+                recalls[member, 2 * kind] += shares[ngram, kind]
+                recalls[member, 2 * kind + 1] += shares[ngram, kind] * stress
     return recalls

@@ -54,7 +54,7 @@ class Rows(NamedTuple):
         """Each sentence's total of a value that is given for each n-gram of the table."""
         sentences = len(self.starts) - 1
         owners = np.repeat(np.arange(sentences), np.diff(self.starts))
-        return np.bincount(owners, self.padded(values)[self.ids], minlength=sentences)
+        return np.bincount(owners, self.padded(values)[self.ids], sentences).astype(float)
 
     def padded(self, values: np.ndarray) -> np.ndarray:
         unknown = np.zeros((self.width - len(values), *values.shape[1:]), values.dtype)

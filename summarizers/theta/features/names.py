@@ -46,7 +46,13 @@ SEMANTIC = {
 }
 EXPECTED = {
     "expected-rouge-1": "words that a reference is likely to hold",
+    "stressed-rouge-1": "words that a reference is likely to hold, with repeats",
+    "expected-content-1": "important words",
+    "stressed-content-1": "important words, with repeats",
     "expected-rouge-2": "bigrams that a reference is likely to hold",
+    "stressed-rouge-2": "bigrams that a reference is likely to hold, with repeats",
+    "expected-content-2": "important bigrams",
+    "stressed-content-2": "important bigrams, with repeats",
 }
 MODEL_SCORE = "score:"
 

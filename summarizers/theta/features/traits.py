@@ -8,7 +8,7 @@ from scipy import sparse
 from summarizers.theta.features.index import NgramTable, TopicIndex
 
 # Columns of the traits. Those from _CONTEXT on describe the sentences that hold the n-gram.
-_TF, _DF, _TITLE, _QUERY, _CONTEXT = 0, 1, 3, 4, 7
+_TF, _DF, _TITLE, _QUERY, _SIZE, _CONTEXT = 0, 1, 3, 4, 6, 7
 _STOP, _CAPITAL, _FORM = -4, -3, slice(-4, None)
 _TYPICAL_SOURCE, _TYPICAL_SENTENCE = 15_000, 25
 
@@ -24,6 +24,14 @@ class Traits(NamedTuple):
     @property
     def stems(self) -> list[str]:
         return self.spelling.tobytes().decode().split("\n")[: len(self.words)]
+
+    def specificity(self) -> tuple[np.ndarray, np.ndarray]:
+        """Much like an IDF, for each word and each bigram; 0 for stop words."""
+        content = self.words[:, _STOP] < 0.5
+        return (
+            content * _rarity(self.words),
+            content[self.bigram_words].any(axis=1) * _rarity(self.bigrams),
+        )
 
     def word_design(self, rows: np.ndarray | slice) -> np.ndarray:
         traits = self.words[rows].astype(np.float32)
@@ -49,6 +57,11 @@ class Traits(NamedTuple):
                 np.minimum(ones, others),
             ]
         )
+
+
+def _rarity(traits: np.ndarray) -> np.ndarray:
+    size, frequency = np.exp(traits[:, [_SIZE, _TF]].astype(float)).T
+    return np.log1p(size * _TYPICAL_SOURCE / _TYPICAL_SENTENCE / frequency)
 
 
 def _with_interactions(traits: np.ndarray) -> np.ndarray:

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import SumloopCommand, add_json_option
+from annotations.corpus.lookup import find_collection, find_named
+from learning.theta.api import ExplanationSerializer
+from learning.theta.explaining import explain_summary
+from learning.trained.models import TrainedModel
+from summarizers.errors import InputError
+
+SHOWN_FEATURES = 10
+
+
+class Command(SumloopCommand):
+    help = "Say why a θ scores one summary as it does."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("--with", dest="model", required=True, help="a trained θ")
+        parser.add_argument("--topic", required=True)
+        parser.add_argument("--system", required=True)
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        collection = find_collection(options["collection"])
+        model = find_named(TrainedModel.objects.all(), options["model"], "model")
+        topic = find_named(collection.topics.all(), options["topic"], "topic")
+        system = find_named(collection.systems.all(), options["system"], "system")
+        if (summary := topic.summaries.filter(system=system).first()) is None:
+            raise InputError(f"The system {system.name} has no summary of {topic.name}.")
+        found = explain_summary(model, summary)
+        if options["json"]:
+            self.write_json(ExplanationSerializer(found).data)
+            return
+        self.stdout.write(f"θ is {found.score:.1f}, where {found.typical:.1f} is typical.\n\n")
+        self.write_table(
+            ["part", "weight", "score", "typical"],
+            (
+                (each.criterion, f"{each.weight:g}", f"{each.score:.1f}", f"{each.typical:.1f}")
+                for each in found.parts
+            ),
+        )
+        self.stdout.write("\n")
+        self.write_table(
+            ["feature", "value", "typical", "points"],
+            (
+                (each.label, f"{each.value:.3g}", f"{each.typical:.3g}", f"{each.points:+.1f}")
+                for each in found.features[:SHOWN_FEATURES]
+            ),
+        )

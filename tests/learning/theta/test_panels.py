@@ -1,0 +1,79 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotations.corpus.models import Summary
+from annotations.corpus.plain import plain_topic
+from learning.trained.examples import gather_examples
+from learning.trained.models import TrainedModel
+from summarizers.storage import to_record
+from summarizers.theta import Theta
+from tests.factories import make_collection, make_judgments
+
+
+@pytest.fixture
+def model(collection):
+    make_judgments(collection)
+    theta = Theta(criteria={"responsiveness": 2, "pyramid": 1}, ridge=1)
+    theta.fit(gather_examples([collection]).topics)
+    stored = TrainedModel.objects.create(name="theta1", kind="theta", record=to_record(theta))
+    stored.collections.add(collection)
+    return stored
+
+
+@pytest.fixture
+def summary(collection):
+    return Summary.objects.get(topic__name="t1", system__name="alpha")
+
+
+def test_a_models_page_and_the_api_give_the_verdict_the_missing_part_and_the_weights(
+    model, owner_client, api
+):
+    found = api.get("/api/v1/models/theta1/theta/").json()
+    page = owner_client.get(model.get_absolute_url()).text
+    assert [(each["criterion"], each["weight"]) for each in found["parts"]] == [
+        ("responsiveness", 2)
+    ]
+    assert "no better than length alone" in found["held_out"][0]["verdict"]
+    assert found["held_out"][0]["verdict"] in page
+    assert "There is no pyramid part" in found["caveats"][0]
+    assert found["caveats"][0] in page
+    largest = found["weights"][0]
+    assert largest["points"] == pytest.approx(2 * largest["by_part"]["responsiveness"])
+    assert f"{abs(largest['points']):.1f}" in page
+
+
+def test_the_page_the_api_and_the_command_explain_the_same_score(model, summary, owner_client, api):
+    [score] = model.load().score(plain_topic(summary.topic), [summary.text])
+    found = api.get(f"/api/v1/models/theta1/explanations/{summary.pk}/").json()
+    assert (found["score"], found["peers"]) == (pytest.approx(score), 2)
+    assert f"<strong>{score:.1f}</strong>" in owner_client.get(summary.get_absolute_url()).text
+    out = io.StringIO()
+    asked = ["news", "--with=theta1", "--topic=t1", "--system=alpha"]
+    call_command("explain", *asked, "--json", stdout=out)
+    assert json.loads(out.getvalue()) == found
+    call_command("explain", *asked, stdout=out)
+    assert f"θ is {score:.1f}" in out.getvalue()
+    with pytest.raises(CommandError, match="no topic named"):
+        call_command("explain", *asked, "--topic=t9")
+
+
+def test_a_summary_with_an_empty_text_scores_zero_and_one_with_none_has_no_panel(
+    model, summary, owner_client, api
+):
+    Summary.objects.filter(pk=summary.pk).update(text="")
+    assert "An empty summary scores 0" in owner_client.get(summary.get_absolute_url()).text
+    Summary.objects.filter(pk=summary.pk).update(text=None)
+    assert "Why θ" not in owner_client.get(summary.get_absolute_url()).text
+    assert api.get(f"/api/v1/models/theta1/explanations/{summary.pk}/").status_code == 400
+
+
+def test_what_belongs_to_another_collection_stays_hidden(model, summary, owner_client, api):
+    other = make_collection("other", topics=1)
+    theirs = Summary.objects.filter(topic__collection=other).first()
+    assert api.get(f"/api/v1/models/theta1/explanations/{theirs.pk}/").status_code == 404
+    model.collections.add(other)
+    assert api.get("/api/v1/models/theta1/theta/").status_code == 404
+    assert "theta1" not in owner_client.get(summary.get_absolute_url() + "?theta=x").text
