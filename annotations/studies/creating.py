@@ -62,9 +62,9 @@ def create_study(
     if not created:
         raise InputError(f"The name {name!r} is taken. Choose another for the study.")
     set_criteria(study, kind_named(kind).criteria(collection, criteria))
+    set_options(study, parse_options(options or {}))
     chosen = choose_summaries(study, systems, topics, summaries)
     record_scope(study, chosen)
-    set_options(study, parse_options(options or {}))
     if not add_tasks(study, chosen):
         raise InputError(f"A {kind} study of these summaries has no pages. Choose more systems.")
     if after is not None:
@@ -129,6 +129,11 @@ def choose_summaries(
         )
     if absent := [name for name in systems if name not in present]:
         raise InputError(f"The system {absent[0]!r} has no summary text for these topics.")
+    covered = set(chosen.values_list("topic__name", flat=True).distinct())
+    if absent := [name for name in topics if name not in covered]:
+        raise InputError(
+            f"The topic {absent[0]!r} has nothing to judge in this {study.kind} study."
+        )
     return chosen
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from annotations.accounts import audit
 from annotations.judgments.models import Comparison, Judgment, Remark
+from annotations.pyramids.judging import refresh_majorities
 from annotations.studies import places
 from annotations.studies.models import Assignment, Participant, Standing
 
@@ -58,6 +59,7 @@ def _restand_pageless(participant: Participant, before: str, after: str) -> None
             assignment=None,
             standing=before,
         ).update(standing=after)
+    refresh_majorities(participant.study, participant.annotator_id)
 
 
 def _audit(action: str, participant: Participant, user: Any, **details: str) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
-from django.db.models import Avg, Count, Exists, F, Max, Min, OuterRef, Q, Subquery
+from django.db.models import Avg, Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Abs
 
-from annotations.judgments.models import Comparison, Judgment, Placing
+from annotations.judgments.models import Annotator, Comparison, Judgment, Placing
 from annotations.studies import controls
 from annotations.studies.models import Assignment, Participant, Standing, Study
 from annotations.studies.options import Options, options_of
@@ -62,6 +62,7 @@ def annotator_records(study: Study) -> list[Record]:
     """The doubtful first, in a fixed number of queries."""
     participants = study.participants.select_related("annotator").order_by("pk")
     records = {each.annotator_id: Record(each) for each in participants}
+    records |= {each.pk: Record(Participant(annotator=each)) for each in _unenrolled(study)}
     _add_pages(study, records)
     _add_checks(study, records)
     _add_ratings(study, records)
@@ -70,6 +71,15 @@ def annotator_records(study: Study) -> list[Record]:
     for record in records.values():
         record.doubts = list(_doubts(record, options))
     return sorted(records.values(), key=lambda record: -len(record.doubts))
+
+
+def _unenrolled(study: Study) -> QuerySet[Annotator]:
+    """Annotators known only from imported answers."""
+    answered = Q(pk__in=study.judgments.values("annotator")) | Q(
+        pk__in=study.comparisons.values("annotator")
+    )
+    named = Annotator.objects.filter(answered, collection=study.collection_id, is_unknown=False)
+    return named.exclude(participations__study=study).order_by("pk")
 
 
 def _doubts(record: Record, options: Options) -> Iterator[str]:
@@ -106,8 +116,6 @@ def _add_pages(study: Study, records: dict[int, Record]) -> None:
 
 
 def _add_checks(study: Study, records: dict[int, Record]) -> None:
-    if study.kind == Study.Kind.IMPORTED:
-        return
     pages = study.assignments.filter(
         purpose__in=[Purpose.WORK, Purpose.CHECK], state=State.DONE, items__icontains="expect"
     )

@@ -1,14 +1,47 @@
 from django.urls import path
 
+from annotations.judgments import api as judgments
+from annotations.studies.api import people as people_api
+from annotations.studies.api import studies as studies_api
 from annotations.studies.desk import views as desk
+from annotations.studies.pages import designing, people, watching
+
+_IN_COLLECTION = "collections/<str:name>/"
+_STUDY = "studies/<str:name>/"
 
 pages = [
     path("desk/<str:name>/", desk.desk, name="desk"),
+    path("studies/", watching.all_studies, name="studies"),
+    path(f"{_IN_COLLECTION}studies/", watching.collection_studies, name="collection-studies"),
+    path(f"{_IN_COLLECTION}studies/new/", designing.new_study, name="study-new"),
+    path(f"{_IN_COLLECTION}studies/yaml/", designing.new_study_from_yaml, name="study-from-yaml"),
+    path(_STUDY, watching.overview, name="study"),
+    path(f"{_STUDY}annotators/", people.annotators, name="study-annotators"),
+    path(f"{_STUDY}recruiting/", people.recruit, name="study-recruiting"),
+    path(f"{_STUDY}payments.csv", people.payments, name="study-payments"),
+    path(f"{_STUDY}disagreements/", people.disagreements, name="study-disagreements"),
+    path(f"{_STUDY}remarks/", watching.remarks, name="study-remarks"),
+    path(f"{_STUDY}settings/", designing.change, name="study-settings"),
+    path(f"{_STUDY}preview/", designing.preview, name="study-preview"),
+    path(f"{_STUDY}design.yaml", designing.download_design, name="study-design"),
 ]
 api = [
-    path("studies/<str:name>/next/", desk.NextView.as_view(), name="study-next"),
-    path("studies/<str:name>/desk/", desk.DeskView.as_view(), name="study-desk"),
-    path("studies/<str:name>/consent/", desk.ConsentView.as_view(), name="study-consent"),
-    path("studies/<str:name>/join/", desk.JoinView.as_view(), name="study-join"),
+    path(f"{_STUDY}next/", desk.NextView.as_view(), name="study-next"),
+    path(f"{_STUDY}desk/", desk.DeskView.as_view(), name="study-desk"),
+    path(f"{_STUDY}consent/", desk.ConsentView.as_view(), name="study-consent"),
+    path(f"{_STUDY}join/", desk.JoinView.as_view(), name="study-join"),
     path("assignments/<uuid:id>/", desk.AssignmentView.as_view(), name="assignment"),
+    path("studies/", studies_api.StudyList.as_view(), name="api-studies"),
+    path(_STUDY, studies_api.StudyDetail.as_view(), name="api-study"),
+    path(f"{_STUDY}design/", studies_api.StudyDesign.as_view(), name="api-study-design"),
+    path(f"{_STUDY}preview/", studies_api.StudyPreview.as_view(), name="api-study-preview"),
+    path(f"{_STUDY}invites/", people_api.Invites.as_view(), name="api-invites"),
+    path(f"{_STUDY}annotators/", people_api.Annotators.as_view(), name="api-annotators"),
+    path(f"{_STUDY}open-link/", people_api.OpenLink.as_view(), name="api-open-link"),
+    path(f"{_STUDY}disagreements/", people_api.Disagreements.as_view(), name="api-disagreements"),
+    path(f"{_STUDY}payments/", people_api.Payments.as_view(), name="api-payments"),
+    path(f"{_IN_COLLECTION}criteria/", judgments.CriterionList.as_view(), name="api-criteria"),
+    path("judgments/", judgments.JudgmentList.as_view(), name="api-judgments"),
+    path("comparisons/", judgments.ComparisonList.as_view(), name="api-comparisons"),
+    path("remarks/", judgments.RemarkList.as_view(), name="api-remarks"),
 ]

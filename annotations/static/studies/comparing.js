@@ -1,0 +1,39 @@
+// What pairwise, ranking and best-worst pages share: numbered summaries above the questions.
+import { el } from "./dom.js";
+import { Questions, verdicts } from "./questions.js";
+import { SummaryCard } from "./summary.js";
+
+/** `ask(criterion, saveRanks)` gives a criterion's questions. Ranks are in the order shown. */
+export function drawComparison(root, page, desk, ask) {
+  const cards = page.items.map((item, index) => new SummaryCard(item, `Summary ${index + 1}`, page, desk));
+  const saveRanks = (criterion) => (ranks) =>
+    desk.save(
+      page.items
+        .map((item, index) => ({ item: item.id, criterion: criterion.name, value: ranks[index] }))
+        .filter((answer) => answer.value),
+    );
+  const questions = new Questions([
+    ...cards.flatMap((card) => verdicts(card, `${card.title}, `)),
+    ...page.criteria.flatMap((criterion) => ask(criterion, saveRanks(criterion))),
+  ]);
+  let touched = cards[0];
+  for (const card of cards) card.element.addEventListener("focusin", () => (touched = card));
+
+  desk.onKey((event) => questions.press(event, desk.ready) || touched.press(event.key.toLowerCase()));
+  const reading = el("div", { class: "reading side-by-side" }, cards.map((card) => card.element));
+  root.replaceChildren(el("div", { class: `stage ${page.kind}` }, reading, questions.element));
+  questions.begin();
+  desk.say(cards.map(({ title, item }) => `${title}. ${item.text.trim() || "It is empty."}`).join(" "));
+
+  return {
+    resume: () => questions.resume(),
+    missing() {
+      if (questions.complete) return undefined;
+      questions.begin();
+      return "This question still needs an answer.";
+    },
+  };
+}
+
+export const summaryOptions = (page) =>
+  page.items.map((_, value) => ({ value, label: `Summary ${value + 1}`, digit: value < 9 ? value + 1 : null }));

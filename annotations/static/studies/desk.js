@@ -1,0 +1,80 @@
+// From a link to the first page. The link's secret is in its fragment, which is never sent in a URL.
+import { connect, persist, pretend } from "./client.js";
+import { byId, el } from "./dom.js";
+import * as frame from "./frame.js";
+import { Outbox } from "./outbox.js";
+import * as screens from "./screens.js";
+import { Session } from "./session.js";
+
+const { root, study } = byId("desk").dataset;
+const path = `studies/${encodeURIComponent(study)}/`;
+const preview = byId("preview") && JSON.parse(byId("preview").textContent);
+
+async function patiently(attempt) {
+  const reply = await persist(attempt, () => frame.showTrouble("No connection to the server. Trying again…"));
+  frame.showTrouble();
+  return reply;
+}
+
+async function token() {
+  const fragment = location.hash.slice(1);
+  if (!fragment.startsWith("join=")) return fragment;
+  // A platform may add its parameters before the fragment or after it.
+  const given = new URLSearchParams(`${location.search}&${fragment.replace("?", "&")}`);
+  const filled = (name) => given.getAll(name).find((value) => value && !value.includes("{")) ?? "";
+  let [participant, problem] = [filled("PROLIFIC_PID"), ""];
+  for (;;) {
+    participant ||= await screens.askParticipantId(problem);
+    const body = { secret: given.get("join"), participant, session: filled("SESSION_ID") };
+    try {
+      return (await patiently(() => connect(root)("POST", `${path}join/`, body))).token;
+    } catch (failure) {
+      if (failure.status !== 400) throw failure;
+      [participant, problem] = ["", failure.body.detail ?? "That is not a participant id."];
+    }
+  }
+}
+
+function openOutbox(owner, request) {
+  const outbox = new Outbox(owner, request, (state, failure) => {
+    if (state !== "refused") frame.showSaving(state, outbox.durable);
+    else frame.tell(el("p", { class: "notice error" }, `An answer was not accepted. ${failure.message}`));
+  });
+  addEventListener("beforeunload", (event) => {
+    const stuck = !outbox.durable || byId("saved").dataset.state !== "saving";
+    if (outbox.waiting.length && stuck) event.preventDefault();
+  });
+  return outbox;
+}
+
+async function start() {
+  const secret = preview || (await token());
+  if (!secret) {
+    return screens.screen("problem", "This link is not whole", el("p", {}, "Open the link that you were sent, with all that follows its # sign."));
+  }
+  const request = preview ? pretend(preview) : connect(root, secret);
+  const ask = (method, action, body) => patiently(() => request(method, path + action, body));
+  let status = await ask("GET", "desk/");
+  frame.showStudy(status);
+  const outbox = openOutbox(!preview && `${study}/${status.annotator}`, request);
+  if (outbox.waiting.length) {
+    await outbox.flush();
+    status = await ask("GET", "desk/");
+  }
+  if (status.stylesheet) document.head.append(el("link", { rel: "stylesheet", href: status.stylesheet }));
+  const { draw } = await import(status.script);
+  const mayConsent = !status.code && ["", "no_consent"].includes(status.outcome) && status.state !== "closed";
+  if (status.needs_consent && mayConsent) {
+    status = await ask("POST", "consent/", { agreed: await screens.askConsent(status) });
+  }
+  if (status.outcome || status.needs_consent) return screens.finish(status);
+  if (status.guidelines && !status.history.length && status.state === "open") await screens.welcome(status);
+  await new Session({ request, path, status, outbox, draw }).begin();
+}
+
+byId("show-help").addEventListener("click", () => byId("help").showModal());
+addEventListener("hashchange", () => location.reload());
+start().catch((failure) => {
+  screens.screen("problem", "The study cannot be opened", el("p", {}, failure.message));
+  if (failure.status === undefined) throw failure;
+});

@@ -1,0 +1,101 @@
+// The parts of the desk that stay: the header, messages, dialogs and keys.
+import { byId, isTyping } from "./dom.js";
+import { prose } from "./screens.js";
+
+const IDLE = 180_000; // after this long without a touch, a page's clock stops
+const SAVING = {
+  saving: "Saving…",
+  saved: "Saved",
+  offline: "Offline",
+  locked: "Not saved",
+};
+
+export const say = (text) => (byId("spoken").textContent = text);
+
+export function tell(content = "") {
+  byId("message").replaceChildren(content);
+}
+
+export function showTrouble(text = "") {
+  byId("trouble").textContent = text;
+}
+
+export function showSaving(state, durable) {
+  if (state === "saving" && byId("trouble").textContent) return;
+  byId("saved").dataset.state = state;
+  byId("saved").textContent = SAVING[state];
+  const kept = durable ? "Your answers are kept in this browser" : "Keep this tab open: your answers are kept in it";
+  showTrouble({
+    offline: `No connection to the server. ${kept}, and will be saved when it returns.`,
+    locked: `This link no longer works. ${kept}, and will be saved when you open a new link from the researcher.`,
+  }[state]);
+}
+
+export function showStudy(status) {
+  document.title = byId("title").textContent = status.title;
+  byId("guidelines").replaceChildren(prose(status.guidelines));
+}
+
+export function showProgress(done, expected) {
+  const total = Math.max(done, expected);
+  Object.assign(byId("progress"), { max: total || 1, value: done });
+  byId("count").textContent = `${done} of ${total} ${total === 1 ? "page" : "pages"}`;
+  byId("progress").parentElement.hidden = !total;
+}
+
+export function showTopic({ topic, purpose }) {
+  byId("screen").hidden = true;
+  byId("desk").hidden = false;
+  byId("topic").textContent = topic.title || "Read, then judge";
+  byId("query").textContent = topic.query;
+  byId("query").hidden = !topic.query;
+  byId("purpose").textContent = purpose;
+  byId("purpose").hidden = purpose === "work";
+}
+
+/** Seconds for which the tab has been in view and in use. */
+export function clock() {
+  let [total, last, touched] = [0, performance.now(), performance.now()];
+  function read() {
+    const now = performance.now();
+    if (!document.hidden && now - touched < IDLE) total += Math.min(now - last, 2000);
+    last = now;
+    return total / 1000;
+  }
+  for (const type of ["keydown", "pointerdown", "pointermove", "scroll"]) {
+    addEventListener(type, () => (touched = performance.now()), { capture: true, passive: true });
+  }
+  setInterval(read, 1000);
+  return read;
+}
+
+/** `actions` has next, back, skip(reason), resume, openSources and key(event). */
+export function listen(actions) {
+  byId("next").addEventListener("click", actions.next);
+  byId("back").addEventListener("click", actions.back);
+  byId("skip").addEventListener("click", () => byId("skipping").showModal());
+  byId("skip-form").addEventListener("submit", ({ submitter }) => {
+    if (submitter.value === "skip") actions.skip(byId("reason").value);
+    byId("reason").value = "";
+  });
+  addEventListener("keydown", (event) => {
+    const busy = byId("desk").hidden || document.querySelector("dialog[open]") || event.defaultPrevented;
+    if (busy || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (event.repeat && event.key.length === 1 && !isTyping(event)) return;
+    if (handle(event, actions)) event.preventDefault();
+  });
+}
+
+function handle(event, actions) {
+  const { key, target } = event;
+  const onward = key === "Enter" && !target.matches("a, button, summary, textarea, select, [type=search], [type=text]");
+  if (!isTyping(event) && byId("shortcuts").checked && actions.key(event)) return true;
+  if (onward) !event.repeat && actions.next();
+  else if (key === "Escape") actions.resume();
+  else if (isTyping(event) || !byId("shortcuts").checked) return false;
+  else if (key === "/") actions.openSources();
+  else if (key === "?") byId("help").showModal();
+  else if (key.toLowerCase() === "b") actions.back();
+  else return false;
+  return true;
+}

@@ -1,0 +1,45 @@
+// The source sentence closest to a summary's sentence. It reads only the two texts, so an extract
+// is treated like any other summary, and nothing tells which system wrote it.
+const STEM = 5; // letters; a rough stem that needs no dictionary
+
+function segmenter(language, granularity) {
+  try {
+    return new Intl.Segmenter(language, { granularity });
+  } catch {
+    return new Intl.Segmenter(undefined, { granularity });
+  }
+}
+
+/** Returns a function from a text to its closest {paragraph, start, end}, or null. */
+export function passageFinder(paragraphs, language) {
+  const [bySentence, byWord] = [segmenter(language, "sentence"), segmenter(language, "word")];
+  const termsOf = (text) =>
+    new Set(
+      [...byWord.segment(text.normalize().toLowerCase())]
+        .filter((word) => word.isWordLike)
+        .map((word) => word.segment.slice(0, STEM)),
+    );
+  const passages = paragraphs.flatMap((text, paragraph) =>
+    [...bySentence.segment(text.replace(/\s/g, " "))].map(({ segment, index }) => ({
+      paragraph,
+      start: index,
+      end: index + segment.trimEnd().length,
+      terms: termsOf(segment),
+    })),
+  );
+  const counts = new Map();
+  for (const { terms } of passages) for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const weight = (terms) =>
+    terms.reduce((sum, term) => sum + Math.log(1 + passages.length / counts.get(term)) ** 2, 0);
+
+  return (text) => {
+    const wanted = [...termsOf(text)];
+    let [best, highest] = [null, 0];
+    for (const passage of passages) {
+      const shared = weight(wanted.filter((term) => passage.terms.has(term)));
+      const score = shared && shared / Math.sqrt(weight([...passage.terms]));
+      if (score > highest) [best, highest] = [passage, score];
+    }
+    return best;
+  };
+}

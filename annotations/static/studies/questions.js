@@ -1,0 +1,107 @@
+// Questions, and the order in which digits answer them.
+// A question is {element, answered(), focus(), press(digit)}; press says if it is now settled.
+import { digitOf, el } from "./dom.js";
+import { slice } from "./text.js";
+
+let serial = 0;
+
+export const titleOf = ({ name }) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const valueOf = (page, item, criterion) =>
+  page.answers.findLast((answer) => answer.item === item.id && answer.criterion === criterion.name)?.value;
+
+export const legend = (title, question) =>
+  el("legend", { dir: "auto" }, el("strong", {}, title), " ", question && el("span", {}, question));
+
+/** Options are {value, label, note, digit}. `current()` gives the chosen value, if there is one. */
+export function choice(heading, options, current, choose) {
+  const name = `question-${serial++}`;
+  const inputs = options.map(({ value }) => el("input", { type: "radio", name, value, onchange: () => pick(value) }));
+  const labels = options.map(({ label, note, digit }, index) =>
+    el("label", {}, inputs[index], el("b", {}, label), " ", note && el("span", { dir: "auto" }, note),
+      digit != null && !String(label).includes(digit) && el("kbd", { "aria-hidden": "true" }, digit)),
+  );
+  const worded = options.some(({ note }) => note);
+  const element = el("fieldset", { class: "question" }, heading, el("div", { class: worded ? "scale worded" : "scale" }, labels));
+  const refresh = () => inputs.forEach((input, index) => (input.checked = options[index].value === current()));
+  function pick(value) {
+    if (value !== current()) choose(value);
+    refresh();
+  }
+  refresh();
+  return {
+    element,
+    refresh,
+    answered: () => current() !== undefined,
+    focus: () => (inputs.find((input) => input.checked) ?? inputs[0]).focus({ preventScroll: true }),
+    press(digit) {
+      const option = options.find((each) => each.digit === digit);
+      if (option) pick(option.value);
+      return Boolean(option);
+    },
+  };
+}
+
+/** Supported or not, for each of a summary's sentences, where the study asks. */
+export function verdicts(card, prefix = "") {
+  const { item, page, desk } = card;
+  return (page.rules.sentences ? item.sentences : []).map((span, sentence) => {
+    const question = choice(
+      legend(`${prefix}Sentence ${sentence + 1}`, slice(item.text, ...span)),
+      [{ value: "supported", label: "Supported", digit: 1 }, { value: "unsupported", label: "Not supported", digit: 2 }],
+      () => page.answers.findLast((answer) => answer.item === item.id && answer.sentence === sentence)?.label,
+      (label) => desk.save({ item: item.id, sentence, label }),
+    );
+    question.element.addEventListener("focusin", () => card.showSentence(sentence, false));
+    return question;
+  });
+}
+
+export class Questions {
+  #index = 0;
+
+  constructor(questions) {
+    this.all = questions;
+    this.element = el("div", { class: "asking" }, questions.map((question) => question.element));
+    questions.forEach(({ element }, index) => element.addEventListener("focusin", () => this.#point(index)));
+  }
+
+  get complete() {
+    return this.all.every((question) => question.answered());
+  }
+
+  /** Goes to the first blank question, or else to the first. */
+  begin() {
+    this.#goTo(Math.max(0, this.all.findIndex((question) => !question.answered())));
+  }
+
+  resume() {
+    this.#goTo(Math.min(this.#index, this.all.length - 1));
+  }
+
+  /** Gives a digit to the current question and moves on. `atEnd` is called after the last one. */
+  press(event, atEnd) {
+    const digit = digitOf(event);
+    if (digit === null) return false;
+    if (this.all[this.#index]?.press(digit)) {
+      if (this.#index + 1 < this.all.length) this.#goTo(this.#index + 1);
+      else if (!this.complete) this.begin();
+      else {
+        this.#point(this.all.length); // a stray digit now changes nothing
+        atEnd();
+      }
+    }
+    return true;
+  }
+
+  #goTo(index) {
+    this.#point(index);
+    this.all[index].focus();
+    this.all[index].element.scrollIntoView({ block: "nearest" });
+  }
+
+  #point(index) {
+    this.#index = index;
+    this.all.forEach(({ element }, each) => element.classList.toggle("current", each === index));
+  }
+}

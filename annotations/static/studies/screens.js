@@ -1,0 +1,82 @@
+// What stands in place of the work: the welcome, consent and the ways a study ends.
+import { byId, el } from "./dom.js";
+
+/** The server renders guidelines and consent from Markdown, with any HTML in them escaped. */
+export function prose(html) {
+  const element = el("div", { class: "guidance", dir: "auto" });
+  element.innerHTML = html;
+  for (const link of element.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
+  return element;
+}
+
+export function screen(id, title, ...children) {
+  const heading = el("h1", { tabindex: -1, dir: "auto" }, title);
+  byId("desk").hidden = byId("show-sources").hidden = true;
+  byId("screen").hidden = false;
+  byId("screen").replaceChildren(el("section", { id, class: "card" }, heading, children));
+  heading.focus();
+}
+
+/** Shows a screen with buttons, and resolves with the index of the one pressed. */
+function ask(id, title, content, ...labels) {
+  return new Promise((resolve) => {
+    const buttons = labels.map((label, index) =>
+      el("button", { class: index ? null : "primary", onclick: () => resolve(index) }, label),
+    );
+    screen(id, title, content, el("div", { class: "actions" }, buttons));
+  });
+}
+
+export const askConsent = async (status) =>
+  (await ask("consent", "Before you begin", prose(status.consent), "I agree", "I do not agree")) === 0;
+
+export const welcome = (status) => ask("welcome", status.title, prose(status.guidelines), "Begin");
+
+export function askParticipantId(problem) {
+  return new Promise((resolve) => {
+    const input = el("input", { id: "participant", required: true, autocomplete: "off" });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      resolve(input.value.trim());
+    };
+    screen("join", "Welcome", problem && el("p", { class: "notice error" }, problem),
+      el("form", { class: "form", onsubmit },
+        el("div", {}, el("label", { for: "participant" }, "Your participant id"), input),
+        el("button", { class: "primary" }, "Continue")));
+  });
+}
+
+function ending({ outcome, state, pages_done: done }) {
+  const work = `You finished ${done} ${done === 1 ? "page" : "pages"}, and every answer is saved.`;
+  if (outcome === "no_consent") return ["You have not taken part", "You did not consent, so the study ends here."];
+  if (outcome === "screened_out") return ["Thank you for trying", "Your answers in the qualification round differ from those that this study needs, so it ends here."];
+  if (outcome === "full") return ["This study is full", "There is not enough work left for another participant."];
+  if (!outcome && state === "draft") return ["This study has not opened yet", "Keep your link, and come back later."];
+  if (!outcome && state === "paused") return ["This study is paused", `${done ? work : ""} Keep your link, and come back later.`];
+  if (done) return ["All done. Thank you!", work];
+  return state === "closed" ? ["This study has closed", "It needs no more answers."] : ["Nothing is left to judge", "All the pages are taken. One may come free later."];
+}
+
+export function finish(status, goBack) {
+  const [title, text] = ending(status);
+  const open = !status.outcome && status.state !== "closed";
+  screen("finish", title, el("p", {}, text),
+    status.code && el("p", {}, "Your completion code is ", el("code", { id: "code" }, status.code)),
+    el("div", { class: "actions" },
+      status.code && el("a", { class: "button primary", href: status.return_url, rel: "noreferrer" }, "Return to Prolific"),
+      status.next_study && el("a", { class: "button primary", href: `../${encodeURIComponent(status.next_study)}/${location.hash}` }, "Go on to the next round"),
+      open && goBack && el("button", { onclick: goBack }, "Look over my answers"),
+      open && el("button", { class: "quiet", onclick: () => location.reload() }, "Check for more")));
+}
+
+export function feedback(page) {
+  const lines = page.feedback.marks.map(({ item, criterion, low, high, right }) => {
+    const number = page.items.findIndex(({ id }) => id === item) + 1;
+    const rating = low === high ? low : `${low} to ${high}`;
+    const expected = page.kind === "likert" ? `we would give ${rating}` : `we would put summary ${number} first`;
+    return el("p", {}, el("strong", {}, right ? "That fits. " : "Not quite. "), `On ${criterion.replaceAll("_", " ")}, ${expected}.`);
+  });
+  const right = page.feedback.marks.every((mark) => mark.right);
+  return el("div", { id: "feedback", class: `notice ${right ? "success" : "warning"}` }, lines,
+    page.feedback.text && el("p", { dir: "auto" }, page.feedback.text));
+}

@@ -1,0 +1,22 @@
+// Conveniences on the researcher's pages: more entries in a form, copying links, and asking first.
+for (const formset of document.querySelectorAll("[data-formset]")) {
+  const total = formset.querySelector(`[name="${formset.dataset.formset}-TOTAL_FORMS"]`);
+  const template = formset.querySelector("template");
+  formset.lastElementChild.addEventListener("click", () => {
+    template.insertAdjacentHTML("beforebegin", template.innerHTML.replaceAll("__prefix__", total.value++));
+    template.previousElementSibling.querySelector("input, select").focus();
+  });
+}
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    const parts = [...document.querySelectorAll(button.dataset.copy)];
+    await navigator.clipboard.writeText(parts.map((part) => part.textContent).join("\n"));
+    button.textContent = "Copied";
+  });
+}
+
+for (const button of document.querySelectorAll("[data-confirm]")) {
+  button.addEventListener("click", (event) => confirm(button.dataset.confirm) || event.preventDefault());
+}

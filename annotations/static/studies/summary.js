@@ -1,0 +1,146 @@
+// One summary: its text, the way to its sources, marked problems and a comment.
+import { el } from "./dom.js";
+import { drawText, keyboardSelection, selectedSpan, slice } from "./text.js";
+
+const PROBLEMS = { u: "unsupported", r: "repeated", q: "unclear" };
+
+export class SummaryCard {
+  #sentence = -1;
+  #selection = null;
+
+  constructor(item, title, page, desk) {
+    Object.assign(this, { item, title, page, desk });
+    this.text = el("div", {
+      class: `summary-text ${page.rules.display}`,
+      dir: "auto",
+      lang: page.topic.language,
+      role: "group",
+      "aria-label": `Text of ${title.toLowerCase()}`,
+      "data-item": item.id,
+      onclick: (event) => this.#clicked(event),
+    });
+    keyboardSelection(this.text, desk.say);
+    this.passage = el("p", { class: "passage", dir: "auto", hidden: true });
+    this.problems = el("ul", { class: "problems" });
+    this.element = el(
+      "article",
+      { class: "summary" },
+      el("h2", { class: "eyebrow" }, title),
+      this.text,
+      !item.text.trim() && el("p", { class: "muted nothing" }, "This summary is empty."),
+      this.passage,
+      page.rules.spans && [this.#markingBar(), this.problems],
+      page.rules.comments && this.#comment(),
+    );
+    this.#draw();
+  }
+
+  get marked() {
+    const latest = new Map();
+    for (const answer of this.page.answers) {
+      if (answer.item === this.item.id && answer.span) latest.set(String(answer.span), answer);
+    }
+    return [...latest.values()].filter((answer) => answer.label);
+  }
+
+  /** Letters that act on this summary. */
+  press(key) {
+    if (key === "s") this.showSentence((this.#sentence + 1) % this.item.sentences.length);
+    else if (key === "m") this.text.focus();
+    else if (key === "c" && this.box) {
+      this.box.parentElement.open = true;
+      this.box.focus();
+    } else if (PROBLEMS[key] && this.page.rules.spans) this.#markAs(PROBLEMS[key]);
+    else return false;
+    return true;
+  }
+
+  showSentence(index, aloud = true) {
+    if (!this.item.sentences[index]) return;
+    const found = this.desk.showSource(slice(this.item.text, ...this.item.sentences[index]));
+    this.#sentence = index;
+    this.#draw();
+    if (found !== null) {
+      this.passage.textContent = found ? `Closest in the sources: ${found}` : "Nothing in the sources is close to this.";
+      this.passage.classList.toggle("found", Boolean(found));
+      this.passage.hidden = false;
+      if (aloud) this.desk.say(this.passage.textContent);
+    }
+    this.text.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+    if (aloud) this.passage.scrollIntoView({ block: "nearest" });
+  }
+
+  #clicked({ target, detail }) {
+    if (!target.dataset.start || detail > 1 || !getSelection().isCollapsed) return;
+    const at = Number(target.dataset.start);
+    // Drawing again would undo a double click's selection, so only the class moves.
+    this.showSentence(this.item.sentences.findIndex(([start, end]) => start <= at && at < end));
+  }
+
+  #draw() {
+    const marked = this.marked;
+    const drawn = JSON.stringify(marked);
+    if (drawn !== this.drawn) {
+      const marks = [
+        ...this.item.sentences.map(([start, end]) => ({ start, end, className: "sentence" })),
+        ...marked.map(({ span: [start, end], label }) => ({ start, end, className: `problem ${label}`, title: label })),
+      ];
+      drawText(this.text, this.item.text, { layout: this.item.layout, marks });
+      this.problems.replaceChildren(...marked.map((answer) => this.#problem(answer)));
+      this.drawn = drawn;
+    }
+    const [start, end] = this.item.sentences[this.#sentence] ?? [0, 0];
+    for (const piece of this.text.querySelectorAll("[data-start]")) {
+      piece.classList.toggle("chosen", start <= piece.dataset.start && piece.dataset.start < end);
+    }
+  }
+
+  #problem({ span, label }) {
+    const words = slice(this.item.text, ...span);
+    const remove = () => {
+      this.desk.save({ item: this.item.id, span, label: null });
+      this.#draw();
+      this.text.focus();
+    };
+    return el(
+      "li",
+      {},
+      el("span", { class: `problem ${label}` }, label),
+      el("q", { dir: "auto" }, words),
+      el("button", { class: "quiet small", "aria-label": `Remove the mark on ${words}`, onclick: remove }, "Remove"),
+    );
+  }
+
+  #markingBar() {
+    // A tap on a button clears the selection before the click arrives.
+    const remember = () => (this.#selection = selectedSpan(this.text));
+    const buttons = Object.entries(PROBLEMS).map(([key, label]) =>
+      el("button", { class: "small", onpointerdown: remember, onclick: () => this.#markAs(label) },
+        label[0].toUpperCase() + label.slice(1), el("kbd", { "aria-hidden": "true" }, key.toUpperCase())),
+    );
+    return el("div", { class: "marking" }, el("span", { class: "muted small" }, "Mark selected words as"), buttons);
+  }
+
+  #markAs(label) {
+    const span = selectedSpan(this.text) ?? this.#selection;
+    this.#selection = null;
+    if (!span) return this.desk.warn("First select some words in the summary.");
+    this.desk.save({ item: this.item.id, span: [span.start, span.end], label });
+    getSelection().removeAllRanges();
+    this.#draw();
+    this.desk.say(`Marked as ${label}.`);
+  }
+
+  #comment() {
+    const item = this.item.id;
+    const earlier = this.page.answers.findLast((answer) => answer.item === item && "comment" in answer);
+    this.box = el("textarea", {
+      rows: 2,
+      maxlength: 10_000,
+      dir: "auto",
+      "aria-label": `Comment on ${this.title.toLowerCase()}`,
+      oninput: () => this.desk.save({ item, comment: this.box.value }, `comment ${item}`),
+    }, earlier?.comment);
+    return el("details", { class: "comment", open: Boolean(earlier?.comment) }, el("summary", {}, "Comment"), this.box);
+  }
+}

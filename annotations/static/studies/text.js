@@ -1,0 +1,89 @@
+// Drawing a text and reading selections from it. All offsets count Unicode code points.
+import { el } from "./dom.js";
+
+const TAGS = new Set(["p", "ul", "ol", "li", "blockquote", "pre", "code", "em", "strong", "s", "br"]);
+const length = (text) => [...text].length;
+
+export const slice = (text, start, end) => [...text].slice(start, end).join("");
+
+/** `layout` is the server's tree of spans. Marks are {start, end, className, title}. */
+export function drawText(container, text, { layout, marks = [] } = {}) {
+  const characters = [...text];
+  const edges = [...new Set(marks.flatMap((mark) => [mark.start, mark.end]))].sort((a, b) => a - b);
+
+  function piece(start, end) {
+    const over = marks.filter((mark) => mark.start <= start && end <= mark.end);
+    const attributes = {
+      "data-start": start,
+      class: over.map((mark) => mark.className).join(" ") || null,
+      title: over.map((mark) => mark.title).filter(Boolean).join(", ") || null,
+    };
+    return el("span", attributes, characters.slice(start, end).join(""));
+  }
+
+  function draw(node) {
+    if (Array.isArray(node)) {
+      const cuts = [node[0], ...edges.filter((edge) => node[0] < edge && edge < node[1]), node[1]];
+      return cuts.slice(1).map((end, index) => piece(cuts[index], end));
+    }
+    const children = node.children.map(draw);
+    if (node.tag === "heading") return el("p", {}, el("strong", {}, children));
+    return el(TAGS.has(node.tag) ? node.tag : "span", { start: node.start }, children);
+  }
+
+  container.replaceChildren(...(layout ?? [[0, characters.length]]).map(draw).flat());
+}
+
+const piecesOf = (container) =>
+  [...container.querySelectorAll("[data-start]")].filter((piece) => piece.firstChild);
+
+/** What is selected inside the container, without white space at its ends, or null. */
+export function selectedSpan(container) {
+  const selection = getSelection();
+  if (selection.isCollapsed) return null;
+  const range = selection.getRangeAt(0);
+  let span = null;
+  for (const piece of piecesOf(container)) {
+    const node = piece.firstChild;
+    if (!range.intersectsNode(node)) continue;
+    const from = range.startContainer === node ? range.startOffset : 0;
+    const to = range.endContainer === node ? range.endOffset : node.length;
+    const part = node.data.slice(from, to);
+    if (!part.trim()) continue;
+    const offset = (units) => Number(piece.dataset.start) + length(node.data.slice(0, units));
+    const start = span?.start ?? offset(to - part.trimStart().length);
+    span = { start, end: offset(from + part.trimEnd().length) };
+  }
+  return span;
+}
+
+function wordsOf(container) {
+  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+  return piecesOf(container).flatMap(({ firstChild: node }) =>
+    [...segmenter.segment(node.data)]
+      .filter((word) => word.isWordLike)
+      .map((word) => ({ node, from: word.index, to: word.index + word.segment.length })),
+  );
+}
+
+/** Left and right select a word, and with shift stretch the selection. */
+export function keyboardSelection(container, announce = () => {}) {
+  let anchor = -1;
+  let head = -1;
+  container.tabIndex = 0;
+  container.addEventListener("keydown", (event) => {
+    const words = ["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key) && wordsOf(container);
+    if (!words?.length || event.altKey || event.metaKey) return;
+    const onward = getComputedStyle(container).direction === "rtl" ? "ArrowLeft" : "ArrowRight";
+    const step = (event.key === onward ? 1 : -1) * (event.ctrlKey ? 10 : 1);
+    const target = { Home: 0, End: words.length - 1 }[event.key] ?? head + step;
+    head = Math.max(0, Math.min(words.length - 1, target));
+    if (!event.shiftKey || anchor < 0 || anchor >= words.length) anchor = head;
+    const [first, last] = [words[Math.min(anchor, head)], words[Math.max(anchor, head)]];
+    getSelection().setBaseAndExtent(first.node, first.from, last.node, last.to);
+    words[head].node.parentElement.scrollIntoView({ block: "nearest" });
+    announce(getSelection().toString());
+    event.preventDefault();
+    event.stopPropagation();
+  });
+}

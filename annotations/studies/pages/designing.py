@@ -1,0 +1,118 @@
+"""Setting up and changing a study, in a form or as YAML."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from annotations.access import collection_for
+from annotations.corpus.models import Collection
+from annotations.pages import errors_on
+from annotations.studies.changing import change_study
+from annotations.studies.creating import create_study
+from annotations.studies.kinds.lookup import ON_CRITERIA
+from annotations.studies.lookup import study_for, visible_studies
+from annotations.studies.options import options_of
+from annotations.studies.pages import forms
+from annotations.studies.previewing import preview_design, preview_study
+from annotations.studies.studyfile import read_design, write_design
+
+_EXAMPLE = """\
+name: first
+kind: likert
+raters: 3
+criteria:
+  - responsiveness
+  - name: clarity
+    question: How easy is it to follow?
+    minimum: 1
+    maximum: 3
+    points: {1: Hard, 2: With some effort, 3: Easy}
+options:
+  guidelines: Skim the sources, then rate each summary on its own.
+"""
+
+
+def new_study(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    posted = request.POST or None
+    form = forms.NewStudyForm(collection, posted)
+    criteria = forms.CriterionForms(posted, prefix="own")
+    known = forms.KnownForms(posted, prefix="known")
+    if all(each.is_valid() for each in (form, criteria, known)):
+        with errors_on(form):
+            design = form.design()
+            if design["kind"] in ON_CRITERIA:
+                design["criteria"] += [each.definition() for each in forms.filled_in(criteria)]
+            design["options"]["known"] = _known(known)
+            return _carry_out(request, collection, design)
+    context = {"collection": collection, "form": form, "criteria": criteria, "known": known}
+    return render(request, "annotations/studies/form.html", context)
+
+
+def new_study_from_yaml(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    model = visible_studies(request.user).filter(name=request.GET.get("like", "")).first()
+    initial = {"design": write_design(model) if model else _EXAMPLE}
+    form = forms.YamlForm(request.POST or None, initial=initial, label_suffix="")
+    if form.is_valid():
+        with errors_on(form):
+            design = {"name": "", **read_design(form.cleaned_data["design"])}
+            design.pop("collection", None)
+            return _carry_out(request, collection, design)
+    return render(
+        request, "annotations/studies/yaml.html", {"collection": collection, "form": form}
+    )
+
+
+def change(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    form = forms.ChangeStudyForm(study, request.POST or None)
+    initial = [asdict(each) for each in options_of(study).known]
+    known = forms.KnownForms(request.POST or None, prefix="known", initial=initial)
+    if form.is_valid() and known.is_valid():
+        with errors_on(form):
+            changes = form.design()
+            changes["options"]["known"] = _known(known)
+            change_study(study, **changes)
+            messages.success(request, "The study is changed.")
+            return redirect(study)
+    context = {"collection": study.collection, "study": study, "form": form, "known": known}
+    return render(request, "annotations/studies/change.html", context)
+
+
+@require_safe
+def preview(request: HttpRequest, name: str) -> HttpResponse:
+    return _desk(request, preview_study(study_for(request.user, name)))
+
+
+@require_safe
+def download_design(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{study}.yaml")}
+    return HttpResponse(write_design(study), "application/yaml; charset=utf-8", headers=headers)
+
+
+def _known(formset: Any) -> list[dict[str, Any]]:
+    return [
+        {key: value for key, value in form.cleaned_data.items() if key != "DELETE"}
+        for form in forms.filled_in(formset)
+    ]
+
+
+def _carry_out(
+    request: HttpRequest, collection: Collection, design: dict[str, Any]
+) -> HttpResponse:
+    if "preview" in request.POST:
+        return _desk(request, preview_design(collection, design))
+    if "draft" in request.POST:
+        design["draft"] = True
+    return redirect(create_study(collection, **design))
+
+
+def _desk(request: HttpRequest, shown: dict[str, Any]) -> HttpResponse:
+    return render(request, "annotations/studies/desk.html", {"name": "preview", "preview": shown})

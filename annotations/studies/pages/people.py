@@ -1,0 +1,130 @@
+"""Inviting, recruiting, checking and paying annotators, and settling their disagreements."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotations.access import is_owner, require_owner
+from annotations.accounts.addresses import site_url
+from annotations.pages import page_of
+from annotations.statistics.downloads import download
+from annotations.studies import adjudication, excluding, invites, recruiting
+from annotations.studies.lookup import find_participant, study_for
+from annotations.studies.models import Participant, Study
+from annotations.studies.options import options_of
+from annotations.studies.pages.forms import InviteForm
+from annotations.studies.pages.frame import refusals_shown, study_page
+from annotations.studies.payments import payment_sheet
+from annotations.studies.quality import annotator_records
+from summarizers.errors import InputError
+
+
+class RulingForm(forms.Form):
+    criterion = forms.CharField()
+    summary = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+    shown = forms.CharField(required=False)
+    value = forms.FloatField(required=False)
+    note = forms.CharField(required=False, max_length=10_000)
+
+
+@never_cache
+def annotators(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    if request.method == "POST":
+        with refusals_shown(request):
+            if links := _act_on_annotator(request, study):
+                return study_page(request, study, "links.html", links=links)
+        return redirect(request.get_full_path())
+    page = page_of(request, annotator_records(study), 100)
+    return study_page(request, study, "annotators.html", page=page, live=study.tasks.exists())
+
+
+@never_cache
+def recruit(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    link = None
+    if request.method == "POST":
+        with refusals_shown(request):
+            if "count" in request.POST:
+                return study_page(request, study, "links.html", links=_invite(request, study))
+            link = _act_on_open_link(request, study)
+        if link is None:
+            return redirect(request.path)
+    return study_page(
+        request,
+        study,
+        "recruiting.html",
+        link=link,
+        live=study.tasks.exists(),
+        codes=[(each, study.codes.get(each, "")) for each in Participant.Outcome],
+        paid_pages=options_of(study).paid_pages,
+        is_owner=is_owner(request.user, study.collection),
+    )
+
+
+@never_cache
+@require_safe
+def payments(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    require_owner(request.user, study.collection)
+    return download(payment_sheet(study, user=request.user), f"{study}-payments", "csv")
+
+
+def disagreements(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    if request.method == "POST":
+        with refusals_shown(request):
+            form = RulingForm(request.POST)
+            if not form.is_valid():
+                raise InputError("Choose a summary, or give a value on the scale.")
+            adjudication.adjudicate(study, **form.cleaned_data)
+            messages.success(request, "Settled. The raters' own answers are unchanged.")
+        return redirect(request.get_full_path())
+    settled = "settled" in request.GET
+    page = page_of(request, adjudication.queue(study, settled=settled), 10)
+    rows = adjudication.disagreements(study, list(page))
+    return study_page(request, study, "disagreements.html", page=page, rows=rows, settled=settled)
+
+
+def _invite(request: HttpRequest, study: Study) -> list[invites.Invite]:
+    form = InviteForm(request.POST)
+    if not form.is_valid():
+        raise InputError(f"Invite from 1 to {invites.MAX_INVITES} annotators at a time.")
+    return invites.invite(study, form.cleaned_data["count"], site_url(request))
+
+
+def _act_on_open_link(request: HttpRequest, study: Study) -> str | None:
+    match request.POST.get("action"):
+        case "link":
+            return recruiting.make_open_link(study, site_url(request))
+        case "withdraw":
+            recruiting.withdraw_open_link(study)
+            messages.success(request, "The open link no longer admits anyone.")
+        case "codes":
+            codes = {
+                each: request.POST.get(each, "").strip() for each in Participant.Outcome.values
+            }
+            recruiting.set_codes(study, codes)
+            messages.success(request, "The codes are saved.")
+    return None
+
+
+def _act_on_annotator(request: HttpRequest, study: Study) -> list[invites.Invite]:
+    name = request.POST.get("annotator", "")
+    participant = find_participant(study, name)
+    match request.POST.get("action"):
+        case "exclude":
+            excluding.exclude(participant, request.POST.get("reason", ""), user=request.user)
+            messages.success(request, f"Excluded {name}. Their answers are kept, but do not count.")
+        case "reinstate":
+            excluding.reinstate(participant, user=request.user)
+            messages.success(request, f"Reinstated {name}.")
+        case "revoke":
+            invites.revoke(participant)
+            messages.success(request, f"The link of {name} no longer works.")
+        case "relink":
+            return [invites.renew_link(participant, site_url(request))]
+    return []

@@ -1,0 +1,110 @@
+"""Lists of studies, and one study's progress and results."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from annotations.access import collection_for, is_owner, require_owner, visible_collections
+from annotations.judgments.models import Remark
+from annotations.pages import page_of
+from annotations.studies import adjudication
+from annotations.studies.changing import delete_study, set_state
+from annotations.studies.kinds.lookup import ON_CRITERIA
+from annotations.studies.lookup import study_for, visible_studies
+from annotations.studies.models import Study
+from annotations.studies.pages.frame import refusals_shown, study_page
+from annotations.studies.progress import progress_of, study_progress
+from annotations.studies.quality import annotator_records
+from summarizers.errors import InputError
+
+
+@require_safe
+def all_studies(request: HttpRequest) -> HttpResponse:
+    collections = visible_collections(request.user)
+    return _listing(request, visible_studies(request.user), "base.html", collections=collections)
+
+
+@require_safe
+def collection_studies(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    frame = "annotations/collection_base.html"
+    return _listing(request, collection.studies.all(), frame, collection=collection)
+
+
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    if request.method == "POST":
+        return _act(request, study)
+    progress = study_progress(study)
+    records = annotator_records(study) if progress.wanted else []
+    chosen = request.GET.get("criterion")
+    criterion = next((c for c in study.asked if c.name == chosen), next(iter(study.asked), None))
+    return study_page(
+        request,
+        study,
+        "study.html",
+        progress=progress,
+        records=records,
+        doubtful=sum(bool(each.doubts) and not each.participant.excluded_at for each in records),
+        hours=sum(each.seconds for each in records) / 3600,
+        disagreements=adjudication.queue(study).count() if progress.wanted else None,
+        criterion=criterion,
+        on_criteria=study.kind in ON_CRITERIA,
+        systems=study.systems.order_by("name"),
+        topics=study.topics.count(),
+        is_owner=is_owner(request.user, study.collection),
+        **(_results(study, criterion.name) if criterion else {}),
+    )
+
+
+@require_safe
+def remarks(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(request.user, name)
+    rows = study.remarks.exclude(kind=Remark.Kind.SENTENCE, label="supported")
+    if kind := request.GET.get("kind"):
+        rows = rows.filter(kind=kind)
+    rows = rows.select_related("annotator", "summary__topic", "summary__system")
+    page = page_of(request, rows.order_by("-given_at", "pk"))
+    quoted = [(row, (row.summary.text or "")[row.start : row.end]) for row in page]
+    return study_page(
+        request, study, "remarks.html", page=page, rows=quoted, kinds=list(Remark.Kind)
+    )
+
+
+def _listing(
+    request: HttpRequest, studies: QuerySet[Study], frame: str, **context: Any
+) -> HttpResponse:
+    page = page_of(request, studies.select_related("collection").order_by("-created_at", "-pk"))
+    progress = progress_of(page)
+    rows = [(study, progress[study.pk]) for study in page]
+    context |= {"frame": frame, "page": page, "rows": rows}
+    return render(request, "annotations/studies/list.html", context)
+
+
+def _act(request: HttpRequest, study: Study) -> HttpResponse:
+    with refusals_shown(request):
+        if "delete" in request.POST:
+            require_owner(request.user, study.collection)
+            delete_study(study, user=request.user)
+            messages.success(request, f"Deleted {study}.")
+            return redirect("collection-studies", study.collection.name)
+        set_state(study, request.POST.get("state", ""))
+    return redirect(study)
+
+
+def _results(study: Study, criterion: str) -> dict[str, Any]:
+    from annotations.statistics.selection import INTERIM, select
+
+    try:
+        chosen = select(study.collection, criterion, studies=[study])
+        results = chosen.results()
+    except InputError as error:
+        return {"notes": [str(error)]}
+    if not results.systems:
+        return {}
+    notes = [*results.notes, *([INTERIM] if chosen.is_interim else [])]
+    return {"results": results, "picture": chosen.picture(results), "notes": dict.fromkeys(notes)}
