@@ -1,6 +1,6 @@
 """Importing a file, a folder or a zip: all or nothing, and nothing twice."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from annotations.formats.gathering import gather_files
 from annotations.formats.options import Options, scale_ends
 from annotations.formats.problems import Place
+from annotations.formats.progress import Progress
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.recognising import read_files
 from annotations.formats.records import CriterionRecord
@@ -17,7 +18,6 @@ from annotations.formats.storing.staging import staging
 from annotations.names import check_name
 from summarizers.errors import InputError
 
-Progress = Callable[[float, str], None]
 _RECORDS_PER_REPORT = 5_000
 
 

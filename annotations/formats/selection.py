@@ -1,13 +1,18 @@
 """Which part of a collection an export holds."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
 
+from django.db.models import Count
+
+from annotations.corpus.lookup import find_all_named, listing
 from annotations.corpus.models import Collection
-from annotations.judgments.models import Origin, Standing
+from annotations.judgments.models import Comparison, Judgment, Origin, Standing
 from annotations.studies.models import Study
+from summarizers.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,15 @@ class Selection:
     def chosen_studies(self) -> list[Study]:
         return list(self.studies or self.collection.studies.order_by("created_at", "pk"))
 
-    def matching(self, answers: Any) -> Any:
+    def matching(self, answers: Any, when: str = "given_at") -> Any:
         """The judgments, comparisons or remarks that pass the filters, whatever their standing."""
         rows = answers.filter(study__in=self.studies or self.collection.studies.all())
         if self.criteria and hasattr(rows.model, "criterion"):
             rows = rows.filter(criterion__name__in=self.criteria)
         if self.since:
-            rows = rows.filter(given_at__gte=datetime.combine(self.since, time.min, UTC))
+            rows = rows.filter(**{f"{when}__gte": datetime.combine(self.since, time.min, UTC)})
         if self.until:
-            rows = rows.filter(given_at__lte=datetime.combine(self.until, time.max, UTC))
+            rows = rows.filter(**{f"{when}__lte": datetime.combine(self.until, time.max, UTC)})
         return rows
 
     def counted(self, answers: Any) -> Any:
@@ -46,3 +51,70 @@ class Selection:
         if not self.include_model:
             rows = rows.exclude(origin=Origin.MODEL)
         return rows if self.include_surplus else rows.exclude(standing=Standing.SURPLUS)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `select` takes to make this selection again."""
+        return {
+            "studies": [study.name for study in self.studies],
+            "criteria": list(self.criteria),
+            "since": self.since and self.since.isoformat(),
+            "until": self.until and self.until.isoformat(),
+            "sources": self.sources,
+            "include_model": self.include_model,
+            "include_surplus": self.include_surplus,
+        }
+
+    def pooled(self) -> str:
+        names = [study.name for study in self.chosen_studies()]
+        if not names:
+            return "The collection has no studies yet."
+        return f"From the {'study' if len(names) == 1 else 'studies'} {listing(names)}."
+
+    def left_out(self, *, keeps_set_aside: bool) -> list[str]:
+        """Sentences on what the export does not hold."""
+        counts: Counter[str] = Counter()
+        for model in (Judgment, Comparison):
+            rows = self.matching(model.objects).values_list("origin", "standing")
+            for origin, standing, count in rows.annotate(Count("pk")).order_by():
+                is_hidden = origin == Origin.MODEL and not self.include_model
+                counts["model" if is_hidden else standing] += count
+        unwanted = {"model": "Model-made values (--include-model keeps them)"}
+        if not self.include_surplus:
+            unwanted["surplus"] = "Surplus answers (--include-surplus keeps them)"
+        if not keeps_set_aside:
+            unwanted["excluded"] = "Answers by excluded annotators (a bundle keeps them)"
+            unwanted["control"] = "Repeats that measure consistency (a bundle keeps them)"
+        notes = [
+            f"{what} left out: {counts[key]:,}." for key, what in unwanted.items() if counts[key]
+        ]
+        if self.since or self.until:
+            days = f"from {self.since or 'the start'} to {self.until or 'the end'}"
+            notes.append(f"The files hold only the answers given {days} (UTC).")
+        if not self.sources:
+            notes.append("Source documents are left out. An extract still quotes its sources.")
+        return notes
+
+
+def select(
+    collection: Collection,
+    *,
+    studies: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    since: date | str | None = None,
+    until: date | str | None = None,
+    **switches: bool,
+) -> Selection:
+    """From the names that a person gave."""
+    find_all_named(collection.criteria.all(), criteria, "criterion")
+    first, last = _day(since), _day(until)
+    if first and last and first > last:
+        raise InputError(f"The first day, {first}, is after the last, {last}.")
+    chosen = find_all_named(collection.studies.all(), studies, "study")
+    return Selection(collection, chosen, list(criteria), first, last, **switches)
+
+
+def _day(given: date | str | None) -> date | None:
+    try:
+        return date.fromisoformat(str(given)) if given else None
+    except ValueError as error:
+        raise InputError(f"Write a day as 2024-03-25, not {given!r}.") from error

@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -16,7 +17,7 @@ from annotations.formats import jsonfiles, limits
 from annotations.formats.files import InputFile
 from annotations.formats.gathering import ZIP_ERRORS, check_unpacked_size
 from annotations.formats.problems import Place, Problems
-from annotations.formats.spreadsheet import unguard
+from annotations.formats.spreadsheet import rejoin, unguard
 from summarizers.errors import InputError
 
 Row = tuple[int, list[str]]
@@ -82,10 +83,8 @@ def _find_header(
     name: str, source: Callable[[], Iterator[Row]], known: Container[str], separator: str = ""
 ) -> Table:
     early: list[Row] = []
-    try:
+    with suppress(_BrokenQuotes):  # under the right separator, reading the rows reports it
         early.extend(islice((row for row in source() if any(row[1])), _HEADER_WITHIN))
-    except _BrokenQuotes:
-        pass  # under the right separator, reading the rows reports it
     if not early:
         return Table(name, [], 0, source, separator)
     # Cells such as "reference" occur in rows of data too, but never above a full header.
@@ -160,7 +159,7 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs write wrong ones
     try:
         for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            yield number, [unescape(cell_text(value)) for value in values]
+            yield number, rejoin([unescape(cell_text(value)) for value in values])
     except _WORKBOOK_ERRORS as error:
         raise InputError("The workbook is damaged. Save it again as XLSX or CSV.") from error
 

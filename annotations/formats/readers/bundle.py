@@ -70,7 +70,7 @@ def _topic(place: Place, fields: Fields) -> Iterator[r.Record]:
         background=fields.names("background"),
     )
     for name, each in _texts(fields, "documents", "{}"):
-        text, date = each.text("text"), _date(each.text("date"))
+        text, date = each.text("text"), values.day(each.text("date"))
         yield r.DocumentRecord(place, topic, name, text, each.text("title"), date)
     for name, each in _texts(fields, "references", "reference-{}"):
         yield r.SummaryRecord(place, topic, name, each.text("text"), human=True)
@@ -82,13 +82,6 @@ def _texts(fields: Fields, key: str, unnamed: str) -> Iterator[tuple[str, Fields
         if each.get("text") is None:
             raise InputError(f"Number {number} of the {key} has no text.")
         yield each.optional_name("id") or unnamed.format(number), each
-
-
-def _date(text: str) -> str:
-    text = text.strip()
-    if not text or re.fullmatch(r"\d{4}(-\d\d){0,2}([T ][\d:.+Z-]{5,25})?", text):
-        return text
-    return values.moment(text).date().isoformat()
 
 
 def _summary(place: Place, fields: Fields) -> Iterator[r.Record]:
@@ -202,13 +195,19 @@ def _earlier_order(fields: Fields) -> dict[str, Any]:
 
 
 def _remark(place: Place, fields: Fields) -> Iterator[r.Record]:
+    yield remark_record(place, fields.name("topic"), fields.name("system"), _answer(fields), fields)
+
+
+def remark_record(
+    place: Place, topic: str, system: str, answer: r.AnswerRecord, fields: Fields
+) -> r.RemarkRecord:
     if len(label := fields.text("label")) > 40:
         raise InputError(f"The label {quoted(label)} is longer than 40 characters.")
-    yield r.RemarkRecord(
+    return r.RemarkRecord(
         place,
-        fields.name("topic"),
-        fields.name("system"),
-        _answer(fields),
+        topic,
+        system,
+        answer,
         kind=values.choice(fields.text("kind") or "comment", "kind", Remark.Kind.values),
         text=fields.text("text"),
         label=label,

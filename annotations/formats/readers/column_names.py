@@ -24,6 +24,13 @@ ROLES = {
     "language": "Language",
     "budget": "Budget in words",
     "comment": "Comment",
+    "remark_kind": "Kind of remark",
+    "remark_label": "Remark's label",
+    "span_start": "Start of a remark's span",
+    "span_end": "End of a remark's span",
+    "comparison": "Id shared by the ranks of one comparison",
+    "document_title": "Source's title",
+    "document_date": "Source's date",
     "system_a": "First system of a pair",
     "system_b": "Second system of a pair",
     "summary_a": "First summary of a pair",
@@ -67,6 +74,13 @@ ALIASES = {
     "language": "language lang",
     "budget": "budget wordbudget wordlimit",
     "comment": "comment comments remark remarks note notes feedback",
+    "remark_kind": "remarkkind",
+    "remark_label": "remarklabel",
+    "span_start": "spanstart",
+    "span_end": "spanend",
+    "comparison": "comparison comparisonid tuple tupleid",
+    "document_title": "documenttitle",
+    "document_date": "documentdate",
     "system_a": "systema system1 modela model1 left",
     "system_b": "systemb system2 modelb model2 right",
     "summary_a": "summarya summary1 texta responsea",
@@ -80,6 +94,8 @@ ALIASES = {
     "version": "criterionversion",
     "history": "earliervalues",
 }
+# Exports write these for people to read, and other files hold the same facts.
+DERIVED = ("scalemin", "scalemax")
 # Columns of numbers that are no one's judgment.
 NOT_RATINGS = re.compile(
     r"(unnamed|column|level)\d*|index|idx|row|rownumber|no|nr|n|number|order|position|batch|round"

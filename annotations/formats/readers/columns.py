@@ -172,6 +172,13 @@ class Matcher:
         for at in list(self._free):
             if self._key(at) == "text" and "source" not in single and self._is_prose(at):
                 self._assign(at, "source")
+        for at in list(self._free):
+            if (
+                self._key(at) in ("document", "documentid", "doc", "docid")
+                and "source" in single
+                and "document" not in single
+            ):
+                self._assign(at, "document")
         if "criterion" in single and "query" not in single and self._words(single["criterion"]) > 8:
             single["query"] = single.pop("criterion")
 

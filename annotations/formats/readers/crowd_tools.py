@@ -119,9 +119,8 @@ def _turk_answers(given: Page) -> Page:
             answers[f"Answer.{question}"] = value
         elif not question or chosen not in ("true", "false", ""):
             answers[key] = value
-        elif chosen == "true":
-            if answers.setdefault(f"Answer.{question}", option) != option:
-                raise InputError(f"Several answers to {question} are marked.")
+        elif chosen == "true" and answers.setdefault(f"Answer.{question}", option) != option:
+            raise InputError(f"Several answers to {question} are marked.")
     return answers
 
 

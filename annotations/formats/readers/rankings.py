@@ -48,8 +48,9 @@ class Rankings:
         answer: AnswerRecord,
         system: str,
         rank: float,
+        group: str,
     ) -> None:
-        key = (topic, criterion, answer.annotator, answer.study, answer.repeat)
+        key = (group, topic, criterion, answer.annotator, answer.study, answer.repeat)
         ranking = self._latest.get(key)
         # With no names, a system that comes again begins another person's ranking.
         if ranking is None or (system in ranking.ranks and not answer.annotator):
@@ -58,7 +59,7 @@ class Rankings:
         if ranking.ranks.setdefault(system, rank) != rank:
             raise InputError(
                 f"{quoted(answer.annotator)} ranks {quoted(system)} twice for this topic. Keep "
-                "one, or number the rankings in a column `repeat`."
+                "one, or tell the rankings apart in a column `comparison`."
             )
 
     def comparisons(self, problems: Problems) -> Iterator[ComparisonRecord]:

@@ -9,7 +9,7 @@ from annotations.formats import records as r
 from annotations.formats.jsonfiles import parse_json
 from annotations.formats.problems import Place, quoted
 from annotations.formats.readers import values
-from annotations.formats.readers.bundle import study_name
+from annotations.formats.readers.bundle import remark_record, study_name
 from annotations.formats.readers.columns import Layout, criterion_name
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.fields import Fields
@@ -112,6 +112,21 @@ class RowReader:
         answer = self._answer(cells)
         if "summary" in cells or "human" in cells:
             yield _summary_record(place, topic, system, cells, has_answers=self._has_answers)
+        if given := self._given_values(criterion, cells, row):
+            version = values.whole(cells["version"], "version", 1) if cells.get("version") else None
+            history = _history(cells["history"]) if cells.get("history") else ()
+            yield r.JudgmentRecord(place, topic, system, given, answer, version, history)
+        for at, name in self._layout.spread["annotator-rating"].items():
+            if (value := self._value(row[at], name)) is not None:
+                answer_by = self._answer({**cells, "annotator": name})
+                yield r.JudgmentRecord(place, topic, system, {criterion: value}, answer_by)
+        if "rank" in cells and not values.is_missing(cells["rank"]):
+            rank, group = values.number(cells["rank"], "rank"), cells.get("comparison", "")
+            self._rankings.add(place, topic, criterion, answer, system, rank, group)
+        if cells.get("remark_kind") or not values.is_missing(cells.get("comment", "")):
+            yield _remark_record(place, topic, system, answer, cells)
+
+    def _given_values(self, criterion: str, cells: Cells, row: list[str]) -> dict[str, float]:
         given = {}
         if "value" in cells and (value := self._value(cells["value"], "value")) is not None:
             given[criterion] = value
@@ -120,19 +135,7 @@ class RowReader:
         for at, name in self._layout.spread["rating"].items():
             if (value := self._value(row[at], name)) is not None:
                 given[name] = value
-        version = values.whole(cells["version"], "version", 1) if cells.get("version") else None
-        if given:
-            history = _history(cells["history"]) if cells.get("history") else ()
-            yield r.JudgmentRecord(place, topic, system, given, answer, version, history)
-        for at, name in self._layout.spread["annotator-rating"].items():
-            if (value := self._value(row[at], name)) is not None:
-                answer_by = self._answer({**cells, "annotator": name})
-                yield r.JudgmentRecord(place, topic, system, {criterion: value}, answer_by)
-        if "rank" in cells and not values.is_missing(cells["rank"]):
-            rank = values.number(cells["rank"], "rank")
-            self._rankings.add(place, topic, criterion, answer, system, rank)
-        if "comment" in cells and not values.is_missing(cells["comment"]):
-            yield r.RemarkRecord(place, topic, system, answer, text=cells["comment"])
+        return given
 
     def _unnamed_system(self, topic: str, text: str) -> str:
         systems = self._unnamed.setdefault(topic, {})
@@ -227,7 +230,8 @@ def _topic_records(place: Place, topic: str, cells: Cells) -> Iterator[r.Record]
     )
     for text in texts_in(cells.get("source", "")):
         name = values.optional_name(cells.get("document", ""), "document") or content_name(text)
-        yield r.DocumentRecord(place, topic, name, text)
+        title, date = cells.get("document_title", ""), values.day(cells.get("document_date", ""))
+        yield r.DocumentRecord(place, topic, name, text, title, date)
     yield from reference_records(place, topic, texts_in(cells.get("reference", "")))
 
 
@@ -247,6 +251,20 @@ def _summary_record(
     # Beside ratings, a text is often written on one row and left out of the others.
     is_blank = has_answers and text is not None and not text.strip()
     return r.SummaryRecord(place, topic, system, None if is_blank else text, human)
+
+
+def _remark_record(
+    place: Place, topic: str, system: str, answer: r.AnswerRecord, cells: Cells
+) -> r.RemarkRecord:
+    keys = {
+        "kind": "remark_kind",
+        "label": "remark_label",
+        "start": "span_start",
+        "end": "span_end",
+        "text": "comment",
+    }
+    fields = Fields({key: cells.get(role) for key, role in keys.items()})
+    return remark_record(place, topic, system, answer, fields)
 
 
 def _history(text: str) -> list[tuple[float, datetime]]:

@@ -8,6 +8,7 @@ from annotations.formats import jsonfiles
 from annotations.formats.files import InputFile
 from annotations.formats.problems import Place
 from annotations.formats.readers import columns
+from annotations.formats.readers.column_names import DERIVED
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.rows import RowReader
 from annotations.formats.records import Note, Record
@@ -54,7 +55,7 @@ def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iter
         context.report.tables.append(seen)
     place = Place(table.name)
     if left_out := [each.name for each in seen.columns if each.role == "ignore"]:
-        asked = {key_of(name) for name in roles}
+        asked = {*map(key_of, roles), *DERIVED}
         if unasked := [name for name in left_out if key_of(name) not in asked]:
             yield Note(place, f"Columns left out: {listing(unasked)}.")
     if matcher.layout.has("summary") and not (

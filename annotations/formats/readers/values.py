@@ -141,6 +141,14 @@ def moment(text: str, order: str = "") -> datetime:
         raise InputError(cause) from error
 
 
+def day(text: str) -> str:
+    """A document's date in ISO 8601, which may be only a year or a month."""
+    text = text.strip()
+    if not text or re.fullmatch(r"\d{4}(-\d\d){0,2}([T ][\d:.+Z-]{5,25})?", text):
+        return text
+    return moment(text).date().isoformat()
+
+
 def _parse_moment(text: str, order: str) -> datetime:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):  # a spreadsheet's count of days
         seconds = round(float(text.replace(",", ".")) * 86_400)

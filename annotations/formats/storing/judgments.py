@@ -210,7 +210,8 @@ def _store_judged_summaries(collection: Collection) -> None:
 
 
 def _store_unknown_annotators(collection: Collection) -> None:
-    names = f"(SELECT DISTINCT annotator AS wanted FROM staged WHERE annotator LIKE '{UNKNOWN}%%') names"
+    unknown = f"annotator LIKE '{UNKNOWN}%%'"
+    names = f"(SELECT DISTINCT annotator AS wanted FROM staged WHERE {unknown}) names"
     insert_from(
         Annotator,
         f"{names} WHERE {_id_of(Annotator, collection, 'wanted')} IS NULL",

@@ -2,11 +2,11 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-from tqdm import tqdm
 
 from annotations.commands import SumloopCommand, add_json_option, settings_from
 from annotations.formats.importing import checked
 from annotations.formats.options import DATE_ORDERS, DECIMAL_MARKS, ORIGINS, Options
+from annotations.formats.progress import progress_bar
 from annotations.formats.readers.recognising import FORMATS
 from annotations.formats.report import Report
 from summarizers.errors import InputError
@@ -57,15 +57,11 @@ class Command(SumloopCommand):
             columns=settings_from(given["column"]),
             scales=settings_from(given["scale"]),
         )
-        bar_format = "{desc} {percentage:3.0f}%|{bar}|"
-        with tqdm(total=1, bar_format=bar_format, delay=1, leave=False, disable=None) as bar:
-
-            def progress(fraction: float, message: str) -> None:
-                bar.set_description_str(message, refresh=False)
-                bar.update(fraction - bar.n)
-
-            with checked(given["path"], given["collection"], options, progress) as batch:
-                batch.store(dry_run=given["dry_run"])
+        with (
+            progress_bar() as progress,
+            checked(Path(given["path"]), given["collection"], options, progress) as batch,
+        ):
+            batch.store(dry_run=given["dry_run"])
         report = batch.report
         if given["json"]:
             self.write_json(report.as_json())

@@ -1,0 +1,19 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+Progress = Callable[[float, str], None]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shown only on a terminal, and only for work that lasts."""
+    layout = "{desc} {percentage:3.0f}%|{bar}|"
+    with tqdm(total=1, bar_format=layout, delay=1, leave=False, disable=None) as bar:
+
+        def show(fraction: float, message: str) -> None:
+            bar.set_description_str(message, refresh=False)
+            bar.update(fraction - bar.n)
+
+        yield show

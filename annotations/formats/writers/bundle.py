@@ -1,0 +1,193 @@
+"""The bundle, which an import turns back into the same collection."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Prefetch
+
+from annotations.corpus.models import Summary
+from annotations.formats.readers.bundle import FORMAT, VERSION
+from annotations.formats.selection import Selection
+from annotations.formats.writers.folder import Folder, plain_number
+from annotations.formats.writers.sheets import CHUNK, judgments_with_history, public_name
+from annotations.judgments.models import (
+    Adjudication,
+    Comparison,
+    Judgment,
+    Placing,
+    Remark,
+    Standing,
+)
+from annotations.pyramids import exchange
+
+Line = dict[str, Any]
+_ANSWER = ("origin", "standing", "repeat", "given_at")
+
+
+def write_bundle(folder: Folder, selection: Selection) -> None:
+    folder.write_lines("topics", _topics(selection), always=True)
+    folder.write_lines("summaries", _summaries(selection), always=True)
+    folder.write_lines("references-without-text", _references_without_text(selection))
+    counted = selection.counted(Judgment.objects)
+    folder.write_csv(judgments_with_history(counted, "judgments"), always=True)
+    # Apart, so that nobody who reads judgments.csv averages them in.
+    aside = selection.narrow(Judgment.objects).filter(
+        standing__in=[Standing.EXCLUDED, Standing.CONTROL]
+    )
+    folder.write_csv(judgments_with_history(aside, "set-aside"))
+    folder.write_lines("criteria", _criteria(selection))
+    folder.write_lines("studies", _studies(selection))
+    folder.write_lines("comparisons", _comparisons(selection))
+    folder.write_lines("remarks", _remarks(selection))
+    folder.write_lines("adjudications", _adjudications(selection))
+    exchange.write_bundle(folder.path, selection)
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "collection": selection.collection.name,
+        "description": selection.collection.description,
+        "files": sorted(file.name for file in folder.path.iterdir()),
+    }
+    text = json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"
+    (folder.path / "manifest.json").write_text(text, encoding="utf-8")
+
+
+def _topics(selection: Selection) -> Iterator[Line]:
+    references = Summary.objects.filter(system__is_human=True, text__isnull=False)
+    topics = selection.collection.topics.order_by("pk").prefetch_related(
+        "background",
+        Prefetch("summaries", references.select_related("system").order_by("system__name")),
+        *(["documents"] if selection.sources else []),
+    )
+    for topic in topics.iterator(200):
+        yield {
+            "id": topic.name,
+            "language": topic.language,
+            "budget": topic.budget,
+            "title": topic.title,
+            "query": topic.query,
+            "background": sorted(each.name for each in topic.background.all()),
+            "documents": [
+                {"id": each.name, "title": each.title, "date": each.date, "text": each.text}
+                for each in (topic.documents.all() if selection.sources else ())
+            ],
+            "references": [
+                {"id": each.system.name, "text": each.text} for each in topic.summaries.all()
+            ],
+        }
+
+
+def _summary_rows(selection: Selection, **conditions: bool) -> Iterator[tuple[Any, ...]]:
+    rows = Summary.objects.filter(topic__collection=selection.collection, **conditions)
+    columns = ("topic__name", "system__name", "text", "sentences")
+    return rows.order_by("pk").values_list(*columns).iterator(CHUNK)
+
+
+def _summaries(selection: Selection) -> Iterator[Line]:
+    for topic, system, text, sentences in _summary_rows(
+        selection, system__is_human=False, text__isnull=False
+    ):
+        line = {"topic": topic, "system": system, "text": text}
+        yield line | ({"sentences": sentences} if sentences else {})
+
+
+def _references_without_text(selection: Selection) -> Iterator[Line]:
+    for topic, system, *_ in _summary_rows(selection, system__is_human=True, text__isnull=True):
+        yield {"topic": topic, "system": system, "text": None, "human": True}
+
+
+def _criteria(selection: Selection) -> Iterator[Line]:
+    rows = selection.collection.criteria.order_by("name", "version")
+    if selection.criteria:
+        rows = rows.filter(name__in=selection.criteria)
+    scale = ("minimum", "maximum", "whole_numbers", "higher_is_better", "points", "declared")
+    for line in rows.values("name", "version", "question", *scale):
+        yield {**line, **{end: plain_number(line[end]) for end in scale[:2]}}  # type: ignore[literal-required]
+
+
+def _studies(selection: Selection) -> Iterator[Line]:
+    for study in selection.chosen_studies():
+        people = study.participants.order_by("pk")
+        yield {
+            "name": study.name,
+            "kind": study.kind,
+            "raters": study.raters,
+            "seed": study.seed,
+            "created_at": study.created_at,
+            "options": study.options,
+            "topics": sorted(study.topics.values_list("name", flat=True)),
+            "systems": sorted(study.systems.values_list("name", flat=True)),
+            "criteria": [
+                {"name": each.name, "version": each.version}
+                for each in study.asked
+                if not selection.criteria or each.name in selection.criteria
+            ],
+            "participants": [
+                {"annotator": name, "excluded_at": at, "exclusion_reason": reason}
+                for name, at, reason in people.values_list(
+                    public_name(), "excluded_at", "exclusion_reason"
+                )
+            ],
+        }
+
+
+def _lines(rows: Any, *same: str, **renamed: Any) -> Iterator[Line]:
+    keys = [*renamed, *same]
+    values = rows.order_by("pk").values_list(*renamed.values(), *same)
+    return (dict(zip(keys, row, strict=True)) for row in values.iterator(CHUNK))
+
+
+def _comparisons(selection: Selection) -> Iterator[Line]:
+    rows = selection.narrow(Comparison.objects)
+    placings = (
+        Placing.objects.filter(comparison__in=rows)
+        .order_by("comparison", "pk")
+        .values_list("comparison", "summary__system__name", "rank", "position")
+    )
+    by_comparison = groupby(placings.iterator(CHUNK), key=itemgetter(0))
+    lines = _lines(
+        rows.filter(Exists(Placing.objects.filter(comparison=OuterRef("pk")))),
+        "kind",
+        *_ANSWER,
+        "history",
+        topic="topic__name",
+        annotator=public_name(),
+        criterion="criterion__name",
+        version="criterion__version",
+        study="study__name",
+    )
+    for line, (_, placed) in zip(lines, by_comparison, strict=True):
+        keys = ("system", "rank", "position")
+        yield line | {"placings": [dict(zip(keys, row[1:], strict=True)) for row in placed]}
+
+
+def _remarks(selection: Selection) -> Iterator[Line]:
+    return _lines(
+        selection.narrow(Remark.objects),
+        *("kind", "label", "start", "end", "text", *_ANSWER),
+        topic="summary__topic__name",
+        system="summary__system__name",
+        annotator=public_name(),
+        study="study__name",
+    )
+
+
+def _adjudications(selection: Selection) -> Iterator[Line]:
+    for line in _lines(
+        selection.matching(Adjudication.objects, when="decided_at"),
+        *("value", "note", "decided_at", "shown"),
+        topic="summary__topic__name",
+        system="summary__system__name",
+        criterion="criterion__name",
+        version="criterion__version",
+        study="study__name",
+    ):
+        shown = line.pop("shown")
+        compared = Placing.objects.filter(
+            comparison__study__name=line["study"], comparison__shown=shown
+        )
+        among = set(compared.values_list("summary__system__name", flat=True)) if shown else ()
+        yield line | {"among": sorted(among)}

@@ -1,0 +1,79 @@
+"""SacreROUGE's two files: the summaries with their references, and the values given to each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Prefetch
+
+from annotations.corpus.models import Summary
+from annotations.formats.selection import Selection
+from annotations.formats.writers.folder import Folder, plain_number
+from annotations.formats.writers.sheets import CHUNK
+from annotations.judgments.models import Judgment, Origin
+
+
+def write_sacrerouge(folder: Folder, selection: Selection) -> None:
+    folder.write_lines("summaries", _summaries(selection), always=True)
+    folder.write_lines("metrics", _metrics(selection), always=True)
+
+
+def _writer(system: str, is_human: bool) -> dict[str, Any]:
+    return {"summarizer_id": system, "summarizer_type": "reference" if is_human else "peer"}
+
+
+def _written(summary: Summary) -> dict[str, Any]:
+    sentences = (summary.text or "").split("\n")
+    return _writer(summary.system.name, summary.system.is_human) | {"text": sentences}
+
+
+def _summaries(selection: Selection) -> Iterator[dict[str, Any]]:
+    written = Summary.objects.filter(text__isnull=False).select_related("system").order_by("pk")
+    topics = selection.collection.topics.order_by("pk").prefetch_related(
+        Prefetch("summaries", written), *(["documents"] if selection.sources else [])
+    )
+    for topic in topics.iterator(100):
+        references = [each for each in topic.summaries.all() if each.system.is_human]
+        documents = [
+            {"id": each.name, "text": each.text}
+            for each in (topic.documents.all() if selection.sources else ())
+        ]
+        for summary in topic.summaries.all():
+            yield {
+                "instance_id": topic.name,
+                **_writer(summary.system.name, summary.system.is_human),
+                "summary": _written(summary),
+                "references": [_written(each) for each in references if each != summary],
+                **({"documents": documents} if documents else {}),
+            }
+
+
+def _metric_names(selection: Selection) -> dict[int, str]:
+    """Versions of a criterion share its name only while they share a scale."""
+    first_scale: dict[str, tuple[float, float]] = {}
+    names = {}
+    for each in selection.collection.criteria.filter(declared=True).order_by("version"):
+        scale = (each.minimum, each.maximum)
+        if first_scale.setdefault(each.name, scale) != scale:
+            names[each.pk] = f"{each.name}_v{each.version}"
+    return names
+
+
+def _metrics(selection: Selection) -> Iterator[dict[str, Any]]:
+    renamed = _metric_names(selection)
+    rows = (
+        selection.counted(Judgment.objects)
+        .order_by("summary", "pk")
+        .values_list(
+            *("summary__topic__name", "summary__system__name", "summary__system__is_human"),
+            *("criterion", "criterion__name", "origin", "value"),
+        )
+    )
+    for (topic, system, is_human), given in groupby(rows.iterator(CHUNK), key=lambda row: row[:3]):
+        values = defaultdict(list)
+        for *_, criterion, name, origin, value in given:
+            suffix = "_model" if origin == Origin.MODEL else ""
+            values[renamed.get(criterion, name) + suffix].append(plain_number(value))
+        metrics = {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+        yield {"instance_id": topic, **_writer(system, is_human), "metrics": metrics}

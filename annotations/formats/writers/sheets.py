@@ -1,0 +1,144 @@
+"""A selection as tidy tables, which CSV, XLSX and Parquet each write in their own way."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Value
+from django.db.models.functions import Coalesce, NullIf
+
+from annotations.corpus.models import Document, Summary
+from annotations.formats.selection import Selection
+from annotations.judgments.models import Comparison, EarlierValue, Judgment, Placing, Remark
+
+CHUNK = 2_000
+
+
+@dataclass
+class Sheet:
+    name: str
+    columns: dict[str, type]  # a long text comes last
+    rows: Iterable[tuple[Any, ...]]
+
+
+def public_name(annotator: str = "annotator") -> Coalesce:
+    return Coalesce(NullIf(f"{annotator}__pseudonym", Value("")), f"{annotator}__name")
+
+
+def _sheet(name: str, rows: Any, **columns: tuple[type, Any]) -> Sheet:
+    lookups = [lookup for _, lookup in columns.values()]
+    types = {column: kind for column, (kind, _) in columns.items()}
+    return Sheet(name, types, rows.values_list(*lookups).iterator(CHUNK))
+
+
+def _answer_columns(through: str = "") -> dict[str, tuple[type, Any]]:
+    return {
+        "study": (str, f"{through}study__name"),
+        "origin": (str, f"{through}origin"),
+        "standing": (str, f"{through}standing"),
+        "repeat": (int, f"{through}repeat"),
+        "given_at": (datetime, f"{through}given_at"),
+    }
+
+
+def judgment_sheet(judgments: Any, name: str = "judgments", **more: tuple[type, Any]) -> Sheet:
+    return _sheet(
+        name,
+        judgments.order_by("pk"),
+        topic=(str, "summary__topic__name"),
+        system=(str, "summary__system__name"),
+        annotator=(str, public_name()),
+        criterion=(str, "criterion__name"),
+        value=(float, "value"),
+        **_answer_columns(),
+        criterion_version=(int, "criterion__version"),
+        scale_min=(float, "criterion__minimum"),
+        scale_max=(float, "criterion__maximum"),
+        **more,
+    )
+
+
+def judgments_with_history(judgments: Any, name: str) -> Sheet:
+    sheet = judgment_sheet(judgments, name, earlier_values=(str, "pk"))
+    earlier = defaultdict(list)
+    changes = EarlierValue.objects.filter(judgment__in=judgments)
+    for pk, value, given_at in changes.values_list("judgment", "value", "given_at").iterator(CHUNK):
+        earlier[pk].append((value, given_at))
+
+    def written(pk: int) -> str:
+        history = [{"value": value, "given_at": at.isoformat()} for value, at in earlier[pk]]
+        return json.dumps(history)
+
+    rows = ((*row[:-1], written(row[-1]) if row[-1] in earlier else "") for row in sheet.rows)
+    return Sheet(name, sheet.columns, rows)
+
+
+def tidy_sheets(selection: Selection, *, with_summary: bool = False) -> Iterator[Sheet]:
+    text = {"summary": (str, "summary__text")} if with_summary else {}
+    yield judgment_sheet(selection.counted(Judgment.objects), **text)  # type: ignore[arg-type]
+    yield _comparisons(selection)
+    yield _sheet(
+        "remarks",
+        selection.counted(Remark.objects).order_by("pk"),
+        topic=(str, "summary__topic__name"),
+        system=(str, "summary__system__name"),
+        annotator=(str, public_name()),
+        **_answer_columns(),
+        remark_kind=(str, "kind"),
+        remark_label=(str, "label"),
+        span_start=(int, "start"),
+        span_end=(int, "end"),
+        comment=(str, "text"),
+    )
+    yield from _corpus(selection)
+
+
+def _comparisons(selection: Selection) -> Sheet:
+    placings = Placing.objects.filter(comparison__in=selection.counted(Comparison.objects))
+    return _sheet(
+        "comparisons",
+        placings.order_by("comparison", "rank", "pk"),
+        comparison=(int, "comparison"),
+        topic=(str, "summary__topic__name"),
+        system=(str, "summary__system__name"),
+        annotator=(str, public_name("comparison__annotator")),
+        criterion=(str, "comparison__criterion__name"),
+        rank=(int, "rank"),
+        position=(int, "position"),
+        kind=(str, "comparison__kind"),
+        **_answer_columns("comparison__"),
+    )
+
+
+def _corpus(selection: Selection) -> Iterator[Sheet]:
+    collection = selection.collection
+    yield _sheet(
+        "summaries",
+        Summary.objects.filter(topic__collection=collection, text__isnull=False).order_by("pk"),
+        topic=(str, "topic__name"),
+        system=(str, "system__name"),
+        human=(bool, "system__is_human"),
+        summary=(str, "text"),
+    )
+    yield _sheet(
+        "topics",
+        collection.topics.order_by("pk"),
+        topic=(str, "name"),
+        language=(str, "language"),
+        budget=(int, "budget"),
+        title=(str, "title"),
+        query=(str, "query"),
+    )
+    if selection.sources:
+        yield _sheet(
+            "documents",
+            Document.objects.filter(topic__collection=collection).order_by("topic", "position"),
+            topic=(str, "topic__name"),
+            document=(str, "name"),
+            document_date=(str, "date"),
+            document_title=(str, "title"),
+            source=(str, "text"),
+        )
