@@ -9,12 +9,13 @@ from scipy import sparse
 
 from summarizers.search import Space
 from summarizers.search.space import near_repeats
-from summarizers.supmmd.compression import shorter_forms
+from summarizers.supmmd.clauses import leans_on_context
+from summarizers.supmmd.compression import forms_of
 from summarizers.supmmd.pool import loose_sentence
 from summarizers.supmmd.weighting import WeightedTopic
 from summarizers.text import Sentence, Source
 
-_SPARE_WORDS = 1_200
+_SPARE_WORDS = 900
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,8 @@ def _shortlist(topic: WeightedTopic, candidates: np.ndarray, budget: int) -> lis
         promise = topic.closeness(topic.vectors[candidates])
     else:
         promise = (topic.pool.terms.presence @ topic.rewards[:, 0])[candidates] / lengths**0.7
+        if topic.pool.source.language == "en":
+            promise *= [not leans_on_context(topic.pool.sentences[i].text) for i in candidates]
     order = np.argsort(-promise, kind="stable")
     earlier_words = lengths[order].cumsum() - lengths[order]
     return sorted(candidates[order[earlier_words < 2 * budget + _SPARE_WORDS]].tolist())
@@ -74,6 +77,8 @@ def _shortlist(topic: WeightedTopic, candidates: np.ndarray, budget: int) -> lis
 
 def _forms(sentence: Sentence, compress: bool) -> list[Sentence]:
     """A shorter form keeps its sentence's place in the document."""
-    shorter = shorter_forms(sentence.text) if compress else []
     place = {name: getattr(sentence, name) for name in ("document", "start", "end", "position")}
-    return [sentence, *(replace(loose_sentence(text, "en"), **place) for text in shorter)]
+    return [
+        sentence if text == sentence.text else replace(loose_sentence(text, "en"), **place)
+        for text in (forms_of(sentence.text) if compress else [sentence.text])
+    ]

@@ -109,6 +109,11 @@ def _sample(design: Design, target: Target, random: np.random.Generator) -> tupl
 def _term_model(names: list[str], samples: list[tuple[np.ndarray, ...]]) -> TermModel:
     features, shares, weights = map(np.concatenate, zip(*samples, strict=True))
     if not len(features):
-        return TermModel(dict.fromkeys(names, 0.0), [0.0] * REWARDED_USES)
+        zeros = dict.fromkeys(names, 0.0)
+        return TermModel(zeros, [0.0] * REWARDED_USES, zeros)
     slopes, intercepts = descent.ordinal_regression(features, shares, weights)
-    return TermModel(dict(zip(names, slopes.tolist(), strict=True)), intercepts.tolist())
+    return TermModel(
+        slopes=dict(zip(names, slopes.tolist(), strict=True)),
+        intercepts=intercepts.tolist(),
+        deviations=dict(zip(names, features.std(axis=0).tolist(), strict=True)),
+    )

@@ -16,7 +16,7 @@ MOST_EPOCHS = 100
 _PATIENCE = 5
 _LEAST_IMPROVEMENT = 1e-5
 _TERM_EPOCHS = 60
-_TERM_PENALTY = 6.0
+_TERM_PENALTY = 15.0
 
 
 def descend(loss: Callable[[], Tensor], parameters: Tensor) -> Iterator[None]:

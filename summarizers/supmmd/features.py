@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from summarizers.supmmd.pool import Pool
-from summarizers.supmmd.tags import count_nouns
+from summarizers.supmmd.tags import is_noun
 from summarizers.supmmd.vectors import Encoder
 from summarizers.text import stems
 
@@ -61,7 +61,7 @@ def query_terms(pool: Pool) -> np.ndarray:
 def _nouns(pool: Pool, side: slice) -> np.ndarray:
     """Content words stand in for nouns where there is no tagger."""
     if pool.source.language == "en":
-        return np.array([count_nouns(sentence.text) for sentence in pool.sentences[side]])
+        return np.array([sum(map(is_noun, each.words)) for each in pool.sentences[side]])
     return np.array([len(sentence.content_stems) for sentence in pool.sentences[side]])
 
 

@@ -104,6 +104,10 @@ class SupMMD:
         sentences = pool.source.extract(range(pool.size)).sentences
         return list(zip(sentences, values.tolist(), strict=True))
 
+    def named_weights(self) -> dict[str, float]:
+        """θ by surface feature, for setting two models side by side."""
+        return dict(self._learned()[1].theta[0])
+
     def remarks(self, topics: Sequence[Topic]) -> list[str]:
         """What to tell someone who summarizes these topics with this model."""
         lacking = [topic.id for topic in topics if not topic.background]
@@ -147,6 +151,8 @@ class SupMMD:
         recipe, weights = self._learned()
         given = {name: getattr(self, name) for name in ("overrun", "compress", "search")}
         recipe = replace(recipe, **{name: each for name, each in given.items() if each is not None})
-        pool = Pool.of(topic, update=recipe.update)
+        pool = Pool.of(
+            topic, update=recipe.update, with_entities=bool(weights.kernels.get("entities"))
+        )
         encoder = Encoder(pool, weights.frequencies, counted=topic.fingerprint in self.trained_on)
         return WeightedTopic(encoder, weights, recipe)

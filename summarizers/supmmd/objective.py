@@ -12,8 +12,8 @@ from summarizers.supmmd.weighting import WeightedTopic
 from summarizers.supmmd.weights import REWARDED_USES
 from summarizers.text import Sentence
 
-# Coverage counts expected matches, some twenty in 100 words, and MMD² is a fraction of 1.
-_MATCHES_PER_UNIT = 20
+# Coverage counts expected matches, and MMD² is a fraction of 1. This sets their exchange rate.
+_MATCHES_PER_UNIT = 4
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,10 @@ class Pool:
     source: Source
     sentences: tuple[Sentence, ...]
     documents: np.ndarray
+    with_entities: bool
 
     @classmethod
-    def of(cls, topic: Topic, *, update: bool) -> Self:
+    def of(cls, topic: Topic, *, update: bool, with_entities: bool = False) -> Self:
         sources = [analyse(each) for each in (topic, *(topic.background if update else ()))]
         sentences = tuple(sentence for source in sources for sentence in source.sentences)
         if not sources[0].sentences:
@@ -41,7 +42,7 @@ class Pool:
                 f"takes up to {MOST_SENTENCES:,}. Split it into smaller topics."
             )
         documents = np.cumsum([sentence.position == 0 for sentence in sentences]) - 1
-        return cls(topic, sources[0], sentences, documents)
+        return cls(topic, sources[0], sentences, documents, with_entities)
 
     @property
     def size(self) -> int:
@@ -76,7 +77,12 @@ class Pool:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms.of([terms_in(each, self.source.language) for each in self.sentences])
+        return Terms.of(list(map(self.terms_in, self.sentences)))
+
+    def terms_in(self, sentence: Sentence) -> list[str]:
+        """Its words and pairs, then its entities, which an `@` sets apart."""
+        named = entities(sentence.text, self.source.language) if self.with_entities else ()
+        return ngrams(sentence.stems) + [f"@{entity}" for entity in named]
 
     @cached_property
     def kinds(self) -> np.ndarray:
@@ -104,10 +110,6 @@ class Pool:
         places = np.flatnonzero(self.kinds[sequence] == PAIR)
         halves[:, sequence[places]] = sequence[places - 1], sequence[places + 1]
         return halves
-
-
-def terms_in(sentence: Sentence, language: str) -> list[str]:
-    return [*ngrams(sentence.stems), *(f"@{each}" for each in entities(sentence.text, language))]
 
 
 def ngrams(units: Sequence[str]) -> list[str]:

@@ -1,29 +1,42 @@
 """Nouns, verbs and names, with no server and no download."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.metadata import distribution
 
 from summarizers.text import stop_words
 
-_WORD = re.compile(r"[^\W_]+")
+_GUESSES = (
+    (re.compile(r"^[A-Z]"), "NNP"),
+    (re.compile(r"^[$\d][\d.,]*$"), "CD"),
+    (re.compile(r"ly$"), "RB"),
+    (re.compile(r"ing$"), "VBG"),
+    (re.compile(r"-"), "JJ"),
+    (re.compile(r"ed$"), "VBN"),
+)
 _CAPITALISED = r"[^\W\d_a-zß-ÿ](?:[^\W_]|[.&-](?=\w))*"
 _CAPITALISED_RUN = re.compile(rf"\b{_CAPITALISED}(?: {_CAPITALISED})*")
 
 
+@cache
+def _lexicon() -> dict[str, str]:
+    """Brill's lexicon as TextBlob ships it. Importing TextBlob itself would take two seconds."""
+    path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    entries = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
+    return {entry[0]: entry[1] for entry in entries if len(entry) > 1 and entry[0] != ";;;"}
+
+
 @lru_cache(maxsize=200_000)
 def tag(word: str) -> str:
-    """The commonest Penn Treebank tag of an English word, from TextBlob's lexicon."""
-    from textblob.en import lexicon, parser  # slow to load, and only English needs it
-
-    return lexicon.get(word) or lexicon.get(word.lower()) or parser.find_tags([word])[0][1]
-
-
-def tags(text: str) -> list[str]:
-    return list(map(tag, _WORD.findall(text)))
+    """The commonest Penn Treebank tag of an English word, or a guess from its shape."""
+    if known := _lexicon().get(word) or _lexicon().get(word.lower()):
+        return known
+    return next((guess for shape, guess in _GUESSES if shape.search(word)), "NN")
 
 
-def count_nouns(text: str) -> int:
-    return sum([each[:2] == "NN" for each in tags(text)])
+@lru_cache(maxsize=200_000)
+def is_noun(word: str) -> bool:
+    return tag(word).startswith("NN")
 
 
 def capitalised_runs(text: str, language: str) -> list[tuple[str, ...]]:

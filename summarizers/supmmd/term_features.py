@@ -15,6 +15,8 @@ from summarizers.supmmd.vectors import Encoder
 Columns = dict[str, np.ndarray]
 
 _PASSING = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|said|say|told")
+# Centres the products, which would otherwise repeat their factors.
+_USUAL_SHARE = 0.005
 _OF_EACH_HALF = (
     "sentences",
     "documents",
@@ -54,6 +56,9 @@ def designs(encoder: Encoder, importance: np.ndarray, habits: np.ndarray) -> dic
         "habit": habits,
         **_novelty(pool),
     }
+    frequent = common["sentences"] - np.log(_USUAL_SHARE)
+    common["sentences²"] = frequent**2
+    common["sentences × other topics"] = frequent * (common["other topics"] - np.log(_USUAL_SHARE))
     of_words = common | _word_classes(pool)
     held = np.diff(holders.indptr) > 0
     words, pairs = (np.flatnonzero(held & (pool.kinds == kind)) for kind in (WORD, PAIR))

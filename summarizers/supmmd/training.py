@@ -43,7 +43,9 @@ def lessons_from(plan: Plan, progress: Progress) -> list[Lesson]:
     topics, recipe, pools = plan.topics, plan.recipe, []
     for topic in topics:
         progress(len(pools) / len(topics) / 2, f"Reading topic {topic.id}")
-        pools.append(Pool.of(topic, update=recipe.update))
+        pools.append(
+            Pool.of(topic, update=recipe.update, with_entities="entities" in recipe.kernels)
+        )
     frequencies = Frequencies.of([pool.terms for pool in pools])
     lessons = []
     for done, pool in enumerate(pools, start=len(pools)):

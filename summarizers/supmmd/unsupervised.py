@@ -48,5 +48,6 @@ class UnsupMMD:
     def _weighted(self, topic: Topic) -> WeightedTopic:
         recipe = Recipe().changed_by(self)
         weights = Weights(dict.fromkeys(self.kernels, 1 / len(set(self.kernels))))
-        encoder = Encoder(Pool.of(topic, update=self.lambda_ > 0), weights.frequencies)
+        pool = Pool.of(topic, update=self.lambda_ > 0, with_entities="entities" in self.kernels)
+        encoder = Encoder(pool, weights.frequencies)
         return WeightedTopic(encoder, weights, recipe)

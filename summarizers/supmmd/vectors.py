@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
-from summarizers.supmmd.pool import ENTITY, PAIR, WORD, Pool, kinds_of, terms_in
+from summarizers.supmmd.pool import ENTITY, PAIR, WORD, Pool, kinds_of
 from summarizers.supmmd.terms import Frequencies, Terms, inverse_frequency, unit_rows
 from summarizers.text import Sentence
 
@@ -56,24 +56,24 @@ class Encoder:
 
     @cached_property
     def isf(self) -> np.ndarray:
-        sentences = self.frequencies.sentences + (0 if self.counted else len(self.pool.sentences))
-        counts = self.elsewhere + self.pool.terms.sentence_frequencies
-        return inverse_frequency(counts, sentences).astype(np.float32)
+        """Zero for a term in one sentence only, and for stop words in over a tenth of them."""
+        pool = self.pool
+        sentences = self.frequencies.sentences + (0 if self.counted else len(pool.sentences))
+        counts = self.elsewhere + pool.terms.sentence_frequencies
+        empty = (counts > sentences / 10) & ~pool.content[pool.halves].any(axis=0)
+        telling = (counts > 1) & ~(empty & (pool.kinds != ENTITY))
+        return (inverse_frequency(counts, sentences) * telling).astype(np.float32)
 
     def term_weights(self, kernel: str) -> np.ndarray:
-        pool = self.pool
-        if kernel == "entities":
-            return self.isf * (pool.kinds == ENTITY)
         if kernel == "unigrams":
-            return self.isf * pool.content
-        return self.isf * pool.content[pool.halves].any(axis=0)
+            return self.isf * self.pool.content
+        return self.isf * ((self.pool.kinds == ENTITY) == (kernel == "entities"))
 
     def source(self, kernels: Mapping[str, float]) -> Vectors:
         return _weighted(self._source_vectors, kernels)
 
     def terms_of(self, sentences: Sequence[Sentence]) -> Terms:
-        language = self.pool.source.language
-        return Terms.of([terms_in(each, language) for each in sentences], self.pool.terms.columns)
+        return Terms.of(list(map(self.pool.terms_in, sentences)), self.pool.terms.columns)
 
     def encode(
         self, sentences: Sequence[Sentence], terms: Terms, kernels: Mapping[str, float]

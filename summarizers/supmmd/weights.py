@@ -23,6 +23,16 @@ class TermModel:
 
     slopes: dict[str, float]
     intercepts: list[float]
+    deviations: dict[str, float]  # of each feature, in training
+
+    @property
+    def standard_slopes(self) -> dict[str, float]:
+        return {name: slope * self.deviations[name] for name, slope in self.slopes.items()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        intercepts = [float(stored["intercepts"][use]) for use in range(REWARDED_USES)]
+        return cls(_numbers(stored["slopes"]), intercepts, _numbers(stored["deviations"]))
 
     def chances(self, design: Design) -> np.ndarray:
         names = list(design.features)
@@ -51,10 +61,7 @@ class Weights:
                 {name: float(row[name]) for name in SURFACE_FEATURES} for row in stored["theta"]
             ],
             frequencies=Frequencies(**stored["frequencies"]),
-            terms={
-                kind: TermModel(_numbers(model["slopes"]), list(map(float, model["intercepts"])))
-                for kind, model in stored["terms"].items()
-            },
+            terms={kind: TermModel.from_dict(model) for kind, model in stored["terms"].items()},
             habits=_numbers(stored["habits"]),
         )
 

@@ -1,0 +1,37 @@
+from typing import Any
+
+from django import template
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest
+
+from annotations.corpus.models import Topic
+from learning.supmmd import charts
+from learning.supmmd.importance import weighted_sentences
+from learning.supmmd.overview import overview_of
+from learning.trained.lookup import visible_models
+from summarizers.errors import InputError
+
+register = template.Library()
+register.simple_tag(overview_of, name="supmmd_overview")
+register.simple_tag(charts.loss_chart, name="supmmd_loss_chart")
+
+
+@register.inclusion_tag("learning/supmmd/bars.html")
+def supmmd_bars(weights: dict[str, float], most: int | None = None) -> dict[str, Any]:
+    return {"bars": charts.bars(weights, most)}
+
+
+@register.simple_tag
+def supmmd_shading(request: HttpRequest, topic: Topic) -> dict[str, Any] | None:
+    """By the model asked for, or else the newest that learned from the topic's collection."""
+    here = topic.collection.trained_models.filter(pk=OuterRef("pk"))
+    models = visible_models(request.user).filter(kind="supmmd").defer("record")
+    offered = list(models.alias(here=Exists(here)).order_by("-here", "-created_at", "-pk"))
+    if not offered:
+        return None
+    asked = request.GET.get("importance")
+    model = next((each for each in offered if each.name == asked), offered[0])
+    try:
+        return {"models": offered, "model": model, "sentences": weighted_sentences(model, topic)}
+    except InputError as error:
+        return {"models": offered, "model": model, "refusal": str(error)}
