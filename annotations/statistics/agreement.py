@@ -61,9 +61,8 @@ def _comparable(chosen: Selection) -> list[np.ndarray]:
     ratings, values = chosen.ratings, chosen.ratings.values
     if not chosen.is_rated:
         # Places from the duels, so that a tie lies between a win and a loss.
-        values = np.bincount(chosen.duels.first, 1 - 2 * chosen.duels.won)
-        values = values / (np.gcd.reduce((values - values.min()).astype(int)) or 1)
-        values = (values - values.min()).round(9)
+        steps = (chosen.margins.max() - chosen.margins).astype(int)
+        values = steps / (np.gcd.reduce(steps) or 1)
     rows = first_of_each(chosen.units, ratings.annotators)
     return [each[rows] for each in (chosen.units, ratings.topics, ratings.annotators, values)]
 

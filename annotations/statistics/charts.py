@@ -85,14 +85,16 @@ def intervals_picture(
     groups: bool = False,
 ) -> Picture:
     """With `groups`, the notes are letters, and each letter is drawn as a bar beside its rows."""
-    letters = sorted({letter for each in intervals for letter in _letters(each.note)})
-    rows = Rows([each.label for each in intervals], top=22 if groups else 4)
+    bars = _groups(intervals) if groups else []
+    rows = Rows([each.label for each in intervals], top=22 if bars else 4)
     notes = max((len(each.note) for each in intervals), default=0) * CHARACTER
-    room = min(max(0.035 * len(letters), 0.08), 0.3) if groups else min(notes, 0.3)
+    room = min(0.03 * len(bars), 0.3) if groups else min(notes, 0.3)
     ends = [
         end for each in intervals for end in (each.low, each.value, each.high) if end is not None
     ]
-    across = Axis.around(list(scale or ends), rows.left, 0.96 - room)
+    if scale:
+        ends = [min(max(end, scale[0]), scale[1]) for end in ends]
+    across = Axis.around(ends, rows.left, 0.96 - room)
     marks = bottom_axis(across, rows.top, rows.bottom, axis) + rows.marks()
     for row, each in enumerate(intervals):
         y, hint = rows.y(row), f"{each.label}: {each.value:.2f}"
@@ -102,20 +104,20 @@ def intervals_picture(
         marks.append(Dot(across(each.value), y, hint))
         if each.note and not groups:
             marks.append(Text(0.995, y, each.note, "end", "muted", 12))
-    if groups:
-        marks.append(Text(0.995, 9, "cannot be told apart", "end", "second", 11))
-        for column, members in enumerate(_members(intervals, letters)):
-            marks += _group_bar(rows, 1 - room + room * (column + 0.5) / len(letters), members)
+    if bars:
+        marks.append(Text(0.995, 9, "cannot be told apart", "end", "muted", 11))
+        for column, members in enumerate(bars):
+            marks += _group_bar(rows, 1 - room + room * (column + 0.5) / len(bars), members)
     return Picture(title, rows.bottom + 44, marks)
 
 
-def _letters(groups: str) -> list[str]:
-    return list(groups) if groups.isalpha() else groups.split(",")
-
-
-def _members(intervals: Sequence[Interval], letters: list[str]) -> list[list[int]]:
-    held = [set(_letters(each.note)) for each in intervals]
-    return sorted([row for row, own in enumerate(held) if letter in own] for letter in letters)
+def _groups(intervals: Sequence[Interval]) -> list[list[int]]:
+    """The rows of each group that holds more than one."""
+    members: dict[str, list[int]] = {}
+    for row, each in enumerate(intervals):
+        for letter in each.note if each.note.isalpha() else each.note.split(","):
+            members.setdefault(letter, []).append(row)
+    return sorted(rows for rows in members.values() if len(rows) > 1)
 
 
 def _group_bar(rows: Rows, x: float, members: list[int]) -> list[Mark]:

@@ -42,14 +42,14 @@ def count(chosen: Selection) -> Counts:
         len(np.unique(chosen.rows["answer"][nameless])),
         int(raters.min()),
         int(raters.max()),
-        "unknown annotators" if nameless.all() else _design(chosen),
+        "unknown: no annotator is named" if nameless.all() else _design(chosen),
     )
 
 
 def _design(chosen: Selection) -> str:
     ratings = chosen.ratings
     if not ratings.annotators.any():
-        return "one annotator"
+        return "one annotator's work"
     teams: dict[int, set[int]] = {}
     for topic, annotator in zip(ratings.topics.tolist(), ratings.annotators.tolist(), strict=True):
         teams.setdefault(topic, set()).add(annotator)

@@ -70,7 +70,7 @@ def pairs(report: Report) -> Picture | None:
     names = [each.system for each in results.systems]
     if not 2 <= len(names) <= MOST_IN_MATRIX:
         return None
-    cell = 44 if len(names) <= 6 else 26 if len(names) <= 12 else 14
+    cell = 40 if len(names) <= 6 else 26 if len(names) <= 12 else 14
     margin = 7 * max(map(len, names)) + 12
     width, size = max(margin + cell * len(names) + 2, 300), 12 if cell > 14 else 10
     marks: list[Mark] = []

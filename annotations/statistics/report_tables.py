@@ -126,7 +126,7 @@ def agreement(report: Report) -> Table:
         [f"Krippendorff's α, {level}", each.value, each.low, each.high]
         for level, each in found.alphas.items()
     ]
-    rows += [[name, value, None, None] for name, value in plain.items()]
+    rows += [[name, value, None, None] for name, value in plain.items() if value is not None]
     notes = [
         found.alphas["ordinal"].reason,
         cohen.reason or f"Pairs of annotators behind Cohen's κ: {cohen.pairs}.",

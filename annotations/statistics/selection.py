@@ -13,7 +13,7 @@ from annotations.corpus.models import Collection
 from annotations.judgments.models import Comparison, Criterion, Judgment, Origin
 from annotations.statistics.charts import systems_picture
 from annotations.statistics.drawing import Picture
-from annotations.statistics.maths.ratings import Ratings, combine, encode, means_by, renumber
+from annotations.statistics.maths.ratings import Ratings, combine, encode, renumber
 from annotations.statistics.maths.results import (
     Results,
     check_size,
@@ -97,11 +97,17 @@ class Selection:
         return duels_in(self.ratings.values, renumber(self.rows["answer"]), tied)
 
     @cached_property
+    def margins(self) -> np.ndarray:
+        """For comparisons: each row's wins less its losses."""
+        return np.bincount(self.duels.first, 2 * self.duels.won - 1, minlength=len(self.rows))
+
+    @cached_property
     def scores(self) -> Ratings:
         """The ratings; for comparisons, the share of the others shown that each summary beat."""
         if self.is_rated:
             return self.ratings
-        return replace(self.ratings, values=means_by(self.duels.first, self.duels.won))
+        rivals = np.bincount(self.duels.first, minlength=len(self.rows))
+        return replace(self.ratings, values=0.5 + self.margins / np.maximum(2 * rivals, 1))
 
     @cached_property
     def units(self) -> np.ndarray:

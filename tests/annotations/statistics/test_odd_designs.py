@@ -1,0 +1,69 @@
+import json
+import random
+
+import pytest
+
+from annotations.corpus.models import Summary
+from annotations.judgments.models import Comparison, Judgment, shown_key
+from annotations.statistics.document import html_report
+from annotations.statistics.page import page_context
+from annotations.statistics.planning import plan_study
+from annotations.statistics.records import report_record
+from annotations.statistics.report import Report
+from annotations.statistics.scope import Scope
+from summarizers.errors import InputError
+from tests.annotations.statistics.judging import prepare
+
+
+def scatter_answers(collection, name, draw):
+    study, criterion, people = prepare(collection, name, "pqrst"[: draw.randint(1, 5)])
+    topics = list(collection.topics.order_by("pk"))[: draw.choice([1, 2, 3, 6])]
+    values = draw.choice([[3], [1, 5], [1, 2, 3, 4, 5], [1.25, 2.5, 2.75]])
+    share, compared = draw.choice([0.15, 0.5, 1]), draw.random() < 0.4
+    for topic in topics:
+        summaries = list(Summary.objects.filter(topic=topic).order_by("pk"))
+        for person in people:
+            shown = [each for each in summaries if draw.random() < share]
+            row = {"study": study, "criterion": criterion, "annotator": person}
+            if not compared:
+                Judgment.objects.bulk_create(
+                    Judgment(summary=each, value=draw.choice(values), **row) for each in shown
+                )
+            elif len(shown) > 1:
+                key, kind = (
+                    shown_key(each.pk for each in shown),
+                    draw.choice(["ranking", "best-worst"]),
+                )
+                answer = Comparison.objects.create(topic=topic, kind=kind, shown=key, **row)
+                for each in shown:
+                    answer.placings.create(summary=each, rank=int(draw.choice(values)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", [0, 1, 2, 4, 8, 14, 21, 23])
+def test_sparse_and_tiny_designs_give_figures_or_reasons_and_never_nan(collection, seed):
+    draw = random.Random(seed)
+    for name in ("first", "second"):
+        scatter_answers(collection, name, draw)
+    report = Report(collection, Scope("focus", ("first",)))
+    found = report_record(report)
+    json.dumps(found, allow_nan=False)
+    assert all(
+        pair["reason"] or 0 <= pair["p"] <= pair["p_adjusted"] <= 1 for pair in found["pairs"]
+    )
+    assert all(
+        each["reason"] or each["low"] <= each["mean"] <= each["high"] for each in found["systems"]
+    )
+    assert found["agreement"]["reason"] or found["agreement"]["alpha_ordinal"] <= 1
+    assert "nan%" not in html_report(report)
+    if len(report.chosen):
+        assert page_context(report)["pictures"]["systems"]
+    against = Report(collection, Scope("focus", ("first",), against="second"))
+    for attempt in (
+        lambda: report_record(against),
+        lambda: plan_study(report, difference=1).advice,
+    ):
+        try:
+            json.dumps(attempt(), allow_nan=False)
+        except InputError as error:
+            assert str(error).endswith(".")
