@@ -1,6 +1,6 @@
 """How often the SCU that NIST's annotators chose is among the first suggestions for their text.
 
-Topics alternate, in order of name, between the half that chose the method and the half that tests it.
+In order of name, topics alternate between the half that chose the method and the held-out half.
 """
 
 import argparse
@@ -17,17 +17,17 @@ from annotations.pyramids.ducview.names import peer_name
 from annotations.pyramids.ducview.reading import read_peer
 from benchmarks.corpora import corpus
 from summarizers.pyramid.suggestions import WEIGHTS, Suggester
-from summarizers.pyramid.units import UNMATCHED, quote
+from summarizers.pyramid.units import UNMATCHED
 
 
 def read_topics():
-    """For each topic, its pyramid and every (selected text, chosen SCU)."""
+    """For each topic, its pyramid and every selection with the SCU that was chosen."""
     pyramids, selections = {}, defaultdict(list)
     for path in sorted((corpus("nist-2006") / "peer-annotations").glob("*.pan")):
         peer, topic = read_peer(path.read_text(encoding="utf-8")), peer_name(path.name).topic
         pyramids[topic] = peer.pyramid
         selections[topic] += [
-            (quote(peer.text, match.parts, " "), match.scu)
+            ((peer.text, match.parts), match.scu)
             for match in peer.matches
             if match.scu != UNMATCHED
         ]
@@ -39,7 +39,10 @@ def fit(topics):
     cases = []
     for pyramid, selections in topics:
         suggester = Suggester(pyramid)
-        cases += [(suggester.features(text), suggester.uids.index(uid)) for text, uid in selections]
+        cases += [
+            (suggester.features(*selection), suggester.uids.index(uid))
+            for selection, uid in selections
+        ]
 
     def loss(weights):
         value = sum(logsumexp(rows @ weights) - rows[right] @ weights for rows, right in cases)
@@ -54,7 +57,7 @@ def report(name, topics):
     places = []
     for pyramid, selections in topics:
         suggester = Suggester(pyramid)
-        places += [suggester.rank(text).index(uid) for text, uid in selections]
+        places += [suggester.rank(*selection).index(uid) for selection, uid in selections]
     shares = "  ".join(f"first {k}: {np.mean(np.array(places) < k):.1%}" for k in (1, 3, 5, 10))
     print(f"{name}: {len(topics)} topics, {len(places)} selections  {shares}")
 
@@ -65,9 +68,9 @@ def time_large_pyramid(topics, size=300):
     started = time.process_time()
     suggester = Suggester(replace(pyramid, scus=scus))
     indexing, times = time.process_time() - started, []
-    for text, _ in selections:
+    for selection, _ in selections:
         started = time.process_time()
-        suggester.rank(text)
+        suggester.rank(*selection)
         times.append(time.process_time() - started)
     print(f"{size} SCUs: {indexing * 1e3:.0f} ms to index, {median(times) * 1e3:.1f} ms to rank")
 

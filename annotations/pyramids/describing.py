@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+from annotations.pyramids.changes import clean_parts
 from annotations.pyramids.editing import REDO, UNDO, revertible
 from annotations.pyramids.models import Pyramid
 from summarizers.pyramid.suggestions import Suggester
@@ -48,8 +49,9 @@ def scu_choices(pyramid: Content) -> list[Json]:
     ]
 
 
-def suggest(pyramid: Content, language: str, text: str) -> list[int]:
-    return _suggester(pyramid, language).rank(text)
+def suggest(pyramid: Content, language: str, text: str, parts: object = None) -> list[int]:
+    """Every SCU's id, the likeliest first, for some parts of a text or for all of it."""
+    return _suggester(pyramid, language).rank(text, clean_parts(text, parts or [[0, len(text)]]))
 
 
-_suggester = lru_cache(maxsize=32)(Suggester)
+_suggester = lru_cache(maxsize=16)(Suggester)

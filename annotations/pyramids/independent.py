@@ -6,12 +6,21 @@ from itertools import combinations
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
 from annotations.corpus.models import Topic
 from annotations.pyramids.changes import Changed, check_room
-from annotations.pyramids.editing import Editor, ensure_pyramid, locked, start_pyramid, store_edit
+from annotations.pyramids.editing import (
+    Editor,
+    ensure_pyramid,
+    locked,
+    shared_pyramid,
+    start_pyramid,
+    store_edit,
+)
 from annotations.pyramids.models import Pyramid
-from annotations.studies.models import Assignment
+from annotations.studies.creating import create_study
+from annotations.studies.models import Assignment, Study
 from summarizers.errors import InputError
 from summarizers.pyramid.agreement import building_alpha, word_groups
 from summarizers.pyramid.units import SCU, Content
@@ -43,6 +52,19 @@ class Group:
     proposals: list[Proposal]
     agreed: bool  # everyone has it, from the same references
     taken: bool  # the shared pyramid has it already
+
+
+def open_building_study(topic: Topic, builders: int) -> Study:
+    stem = f"build-{topic.collection.name[:40]}-{slugify(topic.name)[:40]}"
+    taken = Study.objects.filter(name__startswith=stem).count()
+    return create_study(
+        topic.collection,
+        f"{stem}-{taken + 1}",
+        kind=Study.Kind.PYRAMID,
+        raters=builders,
+        topics=[topic.name],
+        options={"title": "Building a pyramid", "settings": {"task": "build"}},
+    )
 
 
 def draft_of(assignment: Assignment) -> Pyramid:
@@ -108,6 +130,11 @@ def aligned(pyramids: Sequence[Pyramid], shared: Content) -> list[Group]:
         for group in groups
     ]
     return sorted(result, key=lambda group: (group.agreed, -len(group.proposals)))
+
+
+def topic_groups(topic: Topic) -> list[Group]:
+    shared = shared_pyramid(topic)
+    return aligned(independent_pyramids(topic), shared.content) if shared else []
 
 
 @transaction.atomic

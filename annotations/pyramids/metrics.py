@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal
 
-from django.db.models import QuerySet
-
 from annotations.corpus.lookup import listing
 from annotations.corpus.models import Collection, Summary
 from annotations.pyramids.judging import LITE, PYRAMID, counted, score_annotation
 from annotations.pyramids.links import Estimator
-from annotations.pyramids.models import PeerAnnotation, Pyramid
+from annotations.pyramids.models import Pyramid
 from annotations.pyramids.peers import Panel, panels
-from annotations.pyramids.staleness import stale, stale_notice
+from annotations.pyramids.staleness import stale_notice
 from annotations.studies.models import Study
 from summarizers.errors import InputError
 from summarizers.pyramid.scores import PyramidScore, lite_score
@@ -63,12 +61,12 @@ def score_collection(
             f"No summary in {listing(map(str, studies)) or collection.name} has been annotated for "
             f"{metric}. Run a study of the kind {kind}, or import its files."
         )
-    rows = _rows(found, scorer, set(stale(annotations).values_list("pk", flat=True)))
+    rows = _rows(found, scorer)
     notes = [f"Pooled the studies {listing(sorted({each.first.study.name for each in found}))}."]
     if metric == LITE:
         return Scored(f"{LITE}|vote:majority|ties:absent", rows, notes)
     if chosen.jackknife:
-        rows += _reference_rows(annotations, found, scorer, rows)
+        rows += _reference_rows(found, scorer, rows)
     notes += filter(None, [stale_notice(collection, studies)])
     behind = sum(row["stale"] for row in rows)
     return Scored(_signature(metric, scorer) + (f"|stale:{behind}" if behind else ""), rows, notes)
@@ -80,7 +78,7 @@ def panel_score(panel: Panel, scorer: PyramidScore | None = None) -> float:
     return fmean(score_annotation(each, scorer) for each in panel.deciding)
 
 
-def _rows(found: Sequence[Panel], scorer: PyramidScore, stale_ids: set[int]) -> list[Row]:
+def _rows(found: Sequence[Panel], scorer: PyramidScore) -> list[Row]:
     by_summary = defaultdict(list)
     for panel in found:
         by_summary[panel.first.summary].append(panel)
@@ -91,19 +89,16 @@ def _rows(found: Sequence[Panel], scorer: PyramidScore, stale_ids: set[int]) -> 
             "value": fmean(panel_score(panel, scorer) for panel in group),
             "annotations": sum(len(panel.annotations) for panel in group),
             "stale": any(
-                each.pk in stale_ids or each.unchecked for panel in group for each in panel.deciding
+                each.is_stale or each.unchecked for panel in group for each in panel.deciding
             ),
         }
         for summary, group in by_summary.items()
     ]
 
 
-def _reference_rows(
-    annotations: QuerySet[PeerAnnotation], found: list[Panel], scorer: PyramidScore, rows: list[Row]
-) -> list[Row]:
+def _reference_rows(found: list[Panel], scorer: PyramidScore, rows: list[Row]) -> list[Row]:
     """Each reference's own contributors, scored against the pyramid of the others."""
     annotated = {(row["topic"], row["system"]) for row in rows}
-    behind = set(stale(annotations).values_list("version", flat=True))
     newest_last = sorted((panel.first for panel in found), key=lambda each: each.version.number)
     versions = {each.summary.topic.name: each.version for each in newest_last}
     return [
@@ -112,7 +107,7 @@ def _reference_rows(
             "system": reference.name,
             "value": scorer.score_reference(version.content, at),
             "annotations": 0,
-            "stale": version.pk in behind,
+            "stale": version.weights_key != version.pyramid.weights_key,
         }
         for topic, version in sorted(versions.items())
         for at, reference in enumerate(version.content.references)

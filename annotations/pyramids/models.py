@@ -80,6 +80,10 @@ class PyramidEdit(models.Model):
     def __str__(self) -> str:
         return f"{self.action} by {self.author}"
 
+    @property
+    def touched(self) -> list[int]:
+        return sorted(map(int, self.after))
+
 
 class PyramidVersion(models.Model):
     pyramid = models.ForeignKey(Pyramid, models.CASCADE, related_name="versions")
@@ -161,6 +165,10 @@ class PeerAnnotation(models.Model):
     @property
     def text(self) -> str:
         return self.own_text or self.summary.text or ""
+
+    @property
+    def is_stale(self) -> bool:
+        return not self.is_lite and self.version.weights_key != self.version.pyramid.weights_key
 
 
 class SourceLink(models.Model):

@@ -53,6 +53,12 @@ class Panel:
     def disputed(self) -> list[int]:
         return [uid for uid, votes in self.votes.items() if len(set(votes)) > 1]
 
+    @property
+    def open_questions(self) -> list[int]:
+        """The SCUs that await a ruling. A lite pyramid's majority needs none."""
+        disputed = [] if self.ruling or self.first.is_lite else self.disputed
+        return sorted({*disputed, *(uid for each in self.deciding for uid in each.unchecked)})
+
 
 def verdicts(annotation: PeerAnnotation) -> dict[int, bool]:
     if annotation.is_lite:
@@ -62,7 +68,7 @@ def verdicts(annotation: PeerAnnotation) -> dict[int, bool]:
 
 
 def panels(annotations: QuerySet[PeerAnnotation]) -> list[Panel]:
-    """In two queries, ordered by topic and system."""
+    """In three queries, ordered by topic and system."""
     rows = list(
         annotations.select_related(
             "study", "annotator", "summary__topic", "summary__system"

@@ -5,10 +5,10 @@ from dataclasses import asdict, replace
 from itertools import takewhile
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotations.corpus.models import Collection
+from annotations.corpus.models import Collection, Topic
 from annotations.pyramids.judging import counted, record_score
 from annotations.pyramids.models import PeerAnnotation, Pin, Pyramid, PyramidVersion
 from annotations.pyramids.versions import freeze, versions_by_id
@@ -33,12 +33,25 @@ def stale_notice(collection: Collection, studies: Sequence[Study] = ()) -> str:
             f"Pyramid scores that rest on an earlier version of their pyramid: {count}. Recompute "
             f"them on the Pyramids page, or with `sumloop pyramid recompute {collection.name}`."
         )
-    if count := annotations.exclude(unchecked=[]).count():
+    ruling = annotations.filter(
+        is_adjudication=True, study=OuterRef("study"), summary=OuterRef("summary")
+    )
+    deciding = annotations.filter(Q(is_adjudication=True) | ~Exists(ruling))
+    if count := deciding.exclude(unchecked=[]).count():
         sentences.append(
             f"Pyramid scores that may be too low, since SCUs were added after the annotating: "
             f"{count}. Adjudicate those summaries to check the new SCUs."
         )
     return " ".join(sentences)
+
+
+def recompute_collection(collection: Collection, topics: Sequence[Topic] = ()) -> int:
+    """For the pyramids of these topics, or else for all that have stale scores."""
+    pyramids = Pyramid.objects.filter(topic__collection=collection, role=Pyramid.Role.SHARED)
+    if topics:
+        return sum(map(recompute_scores, pyramids.filter(topic__in=topics)))
+    behind = stale(PeerAnnotation.objects.all()).values("version__pyramid")
+    return sum(map(recompute_scores, pyramids.filter(pk__in=behind)))
 
 
 @transaction.atomic

@@ -33,4 +33,4 @@ def version_for(pyramid: Pyramid, content: Content, source: str = "") -> Pyramid
 
 def versions_by_id(ids: Iterable[int]) -> dict[int, PyramidVersion]:
     """Each read once, however many annotations share it."""
-    return PyramidVersion.objects.in_bulk(set(ids))
+    return PyramidVersion.objects.prefetch_related("pyramid").in_bulk(set(ids))

@@ -17,8 +17,9 @@ _USUAL_HEADERS = (
 
 
 def find_references(text: str, pattern: str) -> tuple[Section, ...]:
-    """By the file's own pattern, unless that is missing or overlooks some of the usual headers."""
-    patterns = [pattern, *_USUAL_HEADERS] if pattern else _USUAL_HEADERS
+    """By whichever pattern finds the most, since a file's own may be missing or mistyped."""
+    nist, ruled = _USUAL_HEADERS
+    patterns = [nist, pattern, ruled] if pattern else [nist, ruled]
     references = max((_sections(text, each) for each in patterns), key=len)
     if not references:
         raise InputError(

@@ -19,7 +19,7 @@ from summarizers.pyramid.units import Content
 class PinnedKind(Kind):
     criterion: str
     advice: str  # for a collection with nothing to pin
-    stylesheet = "pyramids/pyramids.css"
+    stylesheet = "pyramids/tools.css"
 
     @abstractmethod
     def roles(self, study: Study) -> Sequence[str]:

@@ -1,0 +1,139 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotations.commands import SumloopCommand, add_json_option, comma_list
+from annotations.corpus.lookup import find_all_named, find_collection, find_named
+from annotations.corpus.models import Collection, Topic
+from summarizers.errors import InputError
+
+_AUTHOR = "The command line"
+
+
+class Command(SumloopCommand):
+    help = "List and show pyramids, measure agreement, reconcile builders and recompute scores."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        for name, purpose in {
+            "list": "the topics that have SCUs",
+            "show": "a topic's SCUs by weight, or those that a summary holds and misses",
+            "agreement": "among a topic's independent builders, and among its annotators",
+            "reconcile": "copy the SCUs that all builders agree on into the shared pyramid",
+            "recompute": "move stale scores to their pyramid's present state",
+        }.items():
+            action = actions.add_parser(name, help=purpose)
+            action.add_argument("collection")
+            add_json_option(action)
+            if name == "recompute":
+                action.add_argument("--topics", type=comma_list, default=[], metavar="T1,T2")
+            elif name != "list":
+                action.add_argument("topic")
+            if name == "show":
+                action.add_argument("--system")
+
+    def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
+        found = find_collection(collection)
+        if "topic" in options:
+            options["topic"] = find_named(found.topics.all(), options["topic"], "topic")
+        self.as_json = options["json"]
+        getattr(self, f"_{action}")(collection=found, **options)
+
+    def _list(self, collection: Collection, **options: Any) -> None:
+        from annotations.pyramids.overview import topic_states
+
+        topics = collection.topics.filter(pyramids__isnull=False).distinct().order_by("name")
+        rows = [
+            {
+                "topic": state.topic.name,
+                "scus": len(state.shared.content.scus) if state.shared else 0,
+                "listed": len(state.plain_list.content.scus) if state.plain_list else 0,
+                "builders": state.builders,
+                "annotations": state.annotations,
+                "stale": state.stale,
+            }
+            for state in topic_states(topics)
+        ]
+        self._write("pyramids", rows)
+
+    def _show(self, topic: Topic, system: str | None, **options: Any) -> None:
+        from annotations.pyramids.describing import scu_choices
+        from annotations.pyramids.findings import summary_accounts
+
+        if system is None:
+            rows = scu_choices(_pyramid(topic).content)
+            self._write("scus", rows, hidden="wordings")
+            return
+        writer = find_named(
+            topic.collection.systems.filter(summaries__topic=topic), system, "system"
+        )
+        rows = [
+            {
+                "study": account.panel.first.study.name,
+                "holds": holds,
+                "uid": each.scu.uid,
+                "weight": each.scu.weight,
+                "label": each.scu.label,
+            }
+            for account in summary_accounts(topic.summaries.get(system=writer))
+            for holds, findings in ((True, account.held), (False, account.missed))
+            for each in findings
+        ]
+        self._write("scus", rows)
+
+    def _agreement(self, topic: Topic, **options: Any) -> None:
+        from annotations.pyramids.overview import pyramid_agreement
+
+        agreement = pyramid_agreement(_pyramid(topic))
+        if self.as_json:
+            self.write_json(agreement)
+            return
+        for who, each in agreement.items():
+            alpha = (
+                f"undefined. {each['reason']}" if each["alpha"] is None else f"{each['alpha']:.3f}"
+            )
+            self.stdout.write(f"α among {who}: {alpha}")
+        if rows := agreement["annotators"]["scus"]:
+            self._write("scus", rows)
+
+    def _reconcile(self, topic: Topic, **options: Any) -> None:
+        from annotations.pyramids.independent import reconcile
+
+        self._count("added", "SCUs added", reconcile(topic, None, _AUTHOR))
+
+    def _recompute(self, collection: Collection, topics: list[str], **options: Any) -> None:
+        from annotations.pyramids.staleness import recompute_collection, stale_notice
+
+        chosen = find_all_named(collection.topics.all(), topics, "topic")
+        self._count("recomputed", "Scores recomputed", recompute_collection(collection, chosen))
+        if notice := stale_notice(collection):
+            self.say(notice)
+
+    def _count(self, key: str, words: str, count: int) -> None:
+        if self.as_json:
+            self.write_json({key: count})
+        else:
+            self.stdout.write(f"{words}: {count}.")
+
+    def _write(self, key: str, rows: list[dict[str, Any]], hidden: str = "") -> None:
+        if self.as_json:
+            self.write_json({key: rows})
+        elif rows:
+            columns = [name for name in rows[0] if name != hidden]
+            self.write_table(columns, [[_cell(row[name]) for name in columns] for row in rows])
+        else:
+            self.say("There are none.")
+
+
+def _pyramid(topic: Topic) -> Any:
+    # The shared pyramid sorts after the plain list.
+    pyramid = topic.pyramids.filter(builder=None).order_by("role").last()
+    if pyramid is None:
+        raise InputError(
+            f"Topic {topic.name} has no pyramid. Build one on its page, or import one."
+        )
+    return pyramid
+
+
+def _cell(value: object) -> object:
+    return f"{value:.3f}" if isinstance(value, float) else value

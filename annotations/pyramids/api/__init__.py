@@ -1,0 +1,1 @@
+"""Pyramids through REST, for researchers and for annotators."""

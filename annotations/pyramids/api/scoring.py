@@ -1,0 +1,113 @@
+"""A researcher's routes for annotations, agreement, adjudication and estimates."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.access import collection_for
+from annotations.pyramids.api import serializers as shapes
+from annotations.pyramids.api.building import valid
+from annotations.pyramids.links import Estimator, link_extract, link_sentence
+from annotations.pyramids.lookup import linkable_for, panel_for, pyramid_for
+from annotations.pyramids.models import PeerAnnotation, SourceLink
+from annotations.pyramids.overview import pyramid_agreement
+from annotations.pyramids.peers import adjudicate, proposed_ruling
+from annotations.pyramids.staleness import recompute_scores
+
+
+class PeerAnnotationFilter(filters.FilterSet):
+    study = filters.CharFilter("study__name")
+    topic = filters.CharFilter("summary__topic__name")
+    system = filters.CharFilter("summary__system__name")
+    annotator = filters.CharFilter("annotator__name")
+    is_lite = filters.BooleanFilter()
+
+
+class PeerAnnotations(generics.ListAPIView[PeerAnnotation]):
+    queryset = PeerAnnotation.objects.none()
+    serializer_class = shapes.PeerAnnotationSerializer
+    filterset_class = PeerAnnotationFilter
+
+    def get_queryset(self) -> QuerySet[PeerAnnotation]:
+        collection = collection_for(self.request.user, self.kwargs["name"])
+        return (
+            PeerAnnotation.objects.filter(study__collection=collection)
+            .select_related("study", "annotator", "summary__topic", "summary__system")
+            .prefetch_related("version__pyramid")
+            .order_by("pk")
+        )
+
+
+class Agreement(APIView):
+    serializer_class = shapes.PyramidAgreementSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(pyramid_agreement(pyramid_for(request.user, pk)))
+
+
+class Recompute(APIView):
+    @extend_schema(request=None, responses=shapes.RecomputedSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Move the pyramid's studies and scores to its present state."""
+        return Response({"recomputed": recompute_scores(pyramid_for(request.user, pk))})
+
+
+class Ruling(APIView):
+    serializer_class = shapes.MatchesSerializer
+
+    def get(self, request: Request, name: str, pk: int) -> Response:
+        """The adjudicated matches, or until there are any, those that most annotators made."""
+        proposal = proposed_ruling(panel_for(request.user, name, pk))
+        return Response({"matches": [asdict(each) for each in proposal]})
+
+    @extend_schema(responses=shapes.PeerAnnotationSerializer)
+    def put(self, request: Request, name: str, pk: int) -> Response:
+        first = panel_for(request.user, name, pk).first
+        matches = valid(self.serializer_class, request)["matches"]
+        ruling = adjudicate(first.study, first.summary, matches)
+        return Response(shapes.PeerAnnotationSerializer(ruling).data)
+
+
+class Links(generics.ListCreateAPIView[SourceLink]):
+    queryset = SourceLink.objects.none()
+    serializer_class = shapes.SourceLinkSerializer
+    filterset_fields = ["document", "source"]
+
+    def get_queryset(self) -> QuerySet[SourceLink]:
+        return pyramid_for(self.request.user, self.kwargs["pk"]).links.order_by("pk")
+
+    def perform_create(self, serializer: Any) -> None:
+        pyramid = pyramid_for(self.request.user, self.kwargs["pk"])
+        serializer.instance = link_sentence(pyramid, **serializer.validated_data)
+
+
+class ExtractLinks(APIView):
+    serializer_class = shapes.PyramidEstimateSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """A summary's estimated pyramid score, and the links of its sentences."""
+        summary, pyramid = linkable_for(request.user, pk)
+        estimator, text = Estimator(pyramid, pyramid.links.all()), summary.text or ""
+        estimate = estimator.estimate(text)
+        return Response(
+            {
+                "estimate": estimate.value,
+                "sentences": estimate.sentences,
+                "linked": estimate.linked,
+                "matches": [asdict(each) for each in estimator.matches(text)],
+            }
+        )
+
+    @extend_schema(request=shapes.MatchesSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Link each of the summary's sentences to the SCUs that are matched in it."""
+        summary, pyramid = linkable_for(request.user, pk)
+        link_extract(pyramid, summary, valid(shapes.MatchesSerializer, request)["matches"])
+        return self.get(request, pk)

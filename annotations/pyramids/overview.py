@@ -1,0 +1,114 @@
+"""What the pages, the API and the command say about a collection's pyramids."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotations.corpus.models import Collection, Summary, Topic
+from annotations.pyramids import independent
+from annotations.pyramids.judging import LITE, PYRAMID, counted
+from annotations.pyramids.metrics import score_collection
+from annotations.pyramids.models import PeerAnnotation, Pyramid
+from annotations.pyramids.peers import Panel, agreement, agreement_by_scu, panels
+from annotations.pyramids.staleness import IS_STALE
+from summarizers.pyramid.units import SCU, Content
+
+Json = dict[str, Any]
+
+
+@dataclass
+class TopicState:
+    topic: Topic
+    references: int = 0
+    shared: Pyramid | None = None
+    plain_list: Pyramid | None = None
+    builders: int = 0
+    annotations: int = 0
+    stale: int = 0
+
+
+def topic_states(topics: Iterable[Topic]) -> list[TopicState]:
+    states = {topic.pk: TopicState(topic) for topic in topics}
+    references = Summary.objects.filter(topic__in=states, system__is_human=True, text__isnull=False)
+    for topic_id, count in Counter(references.values_list("topic", flat=True)).items():
+        states[topic_id].references = count
+    for pyramid in Pyramid.objects.filter(topic__in=states):
+        state = states[pyramid.topic_id]
+        state.builders += pyramid.role == Pyramid.Role.INDEPENDENT
+        if pyramid.role == Pyramid.Role.SHARED:
+            state.shared = pyramid
+        elif pyramid.role == Pyramid.Role.LIST:
+            state.plain_list = pyramid
+    counts = (
+        PeerAnnotation.objects.filter(summary__topic__in=states)
+        .values_list("summary__topic")
+        .annotate(total=Count("pk"), stale=Count("pk", filter=IS_STALE & Q(is_lite=False)))
+    )
+    for topic_id, total, stale in counts:
+        states[topic_id].annotations, states[topic_id].stale = total, stale
+    return list(states.values())
+
+
+def system_means(collection: Collection) -> list[Json]:
+    """For each of the two methods that has scores, the systems from best to worst."""
+    rankings = []
+    for metric in (PYRAMID, LITE):
+        if counted(collection, lite=metric == LITE).exists():
+            values = defaultdict(list)
+            for row in score_collection(collection, metric, {}).rows:
+                values[row["system"]].append(row["value"])
+            systems = [
+                {"name": name, "mean": fmean(each), "topics": len(each)}
+                for name, each in values.items()
+            ]
+            systems.sort(key=lambda each: -each["mean"])  # type: ignore[operator]
+            rankings.append({"metric": metric, "systems": systems})
+    return rankings
+
+
+def pyramid_panels(pyramid: Pyramid) -> list[Panel]:
+    collection = pyramid.topic.collection
+    return [
+        panel
+        for lite in (False, True)
+        for panel in panels(counted(collection, lite=lite).filter(version__pyramid=pyramid))
+    ]
+
+
+def pyramid_agreement(pyramid: Pyramid) -> Json:
+    return {
+        "builders": independent.building_agreement(independent.independent_pyramids(pyramid.topic)),
+        "annotators": annotator_agreement(pyramid_panels(pyramid)),
+    }
+
+
+def annotator_agreement(found: Sequence[Panel]) -> Json:
+    shared = [panel for panel in found if len(panel.annotations) > 1]
+    alpha, reason = agreement(shared), ""
+    if alpha is None:
+        reason = "Every answer is the same." if shared else "No summary has two annotators."
+    return {
+        "alpha": alpha,
+        "reason": reason,
+        "scus": agreement_by_scu(shared),
+        "to_adjudicate": [
+            {
+                "study": panel.first.study.name,
+                "summary": panel.first.summary_id,
+                "system": panel.first.summary.system.name,
+                "scus": panel.open_questions,
+            }
+            for panel in found
+            if panel.open_questions
+        ],
+    }
+
+
+def tiers(pyramid: Content) -> list[tuple[int, list[SCU]]]:
+    """From the top: each weight with its SCUs."""
+    weights = sorted(set(pyramid.weights.values()), reverse=True)
+    return [(weight, [scu for scu in pyramid.scus if scu.weight == weight]) for weight in weights]

@@ -1,0 +1,199 @@
+"""The researcher's pages."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db.models import Count
+from django.forms import IntegerField
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotations.access import collection_for, visible
+from annotations.corpus.models import Summary, Topic
+from annotations.pages import page_of
+from annotations.pyramids import independent, overview
+from annotations.pyramids.changes import Change
+from annotations.pyramids.describing import builder_state, scu_choices
+from annotations.pyramids.editing import Editor, edit, start_pyramid
+from annotations.pyramids.judging import counted
+from annotations.pyramids.links import Estimator
+from annotations.pyramids.lists import extend_list
+from annotations.pyramids.lookup import linkable_for, panel_for, pyramid_for
+from annotations.pyramids.metrics import panel_score
+from annotations.pyramids.models import Pyramid
+from annotations.pyramids.peers import proposed_ruling, ruling_basis
+from annotations.pyramids.staleness import carried, recompute_collection, stale, stale_notice
+from summarizers.errors import InputError
+from summarizers.pyramid.units import Content, Match
+from summarizers.text import split_sentences
+
+_FOLDER = "annotations/pyramids"
+
+
+def pyramids(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    topics = collection.topics.annotate(built=Count("pyramids")).order_by("-built", "name")
+    page = page_of(request, topics)
+    context = {
+        "collection": collection,
+        "page": page,
+        "states": overview.topic_states(page),
+        "rankings": overview.system_means(collection),
+        "notice": stale_notice(collection),
+        "can_recompute": stale(counted(collection, lite=False)).exists(),
+    }
+    return render(request, f"{_FOLDER}/pyramids.html", context)
+
+
+@require_POST
+def recompute(request: HttpRequest, name: str) -> HttpResponse:
+    count = recompute_collection(collection_for(request.user, name))
+    messages.success(request, f"Scores recomputed: {count}. Their earlier values are kept.")
+    return redirect("pyramids", name)
+
+
+@require_POST
+def start(request: HttpRequest, pk: int) -> HttpResponse:
+    topic = get_object_or_404(visible(request.user, Topic.objects.all()), pk=pk)
+    try:
+        if "list" in request.POST:
+            lines = request.POST["list"].splitlines()
+            return redirect(extend_list(topic, lines, request.user.get_username())[0])
+        return redirect(start_pyramid(topic))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(topic)
+
+
+def builder(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    if pyramid.role == Pyramid.Role.LIST:
+        return _plain_list(request, pyramid)
+    setup = {
+        "state": builder_state(pyramid, request.user.get_username()),
+        "url": reverse("api-pyramid", args=[pk]),
+        "language": pyramid.topic.language,
+        "readOnly": pyramid.builder is not None,
+        "name": f"{request.user.pk}:{pk}",
+    }
+    return _render(request, "builder", pyramid, setup=setup)
+
+
+def annotations(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    panels = overview.pyramid_panels(pyramid)
+    scored = sorted(((panel_score(each), each) for each in panels), key=lambda pair: -pair[0])
+    versions = pyramid.versions.defer("record").prefetch_related("pins__study")
+    return _render(
+        request,
+        "annotations",
+        pyramid,
+        scored=scored,
+        agreement=overview.annotator_agreement(panels),
+        versions=versions.annotate(used=Count("annotations")).order_by("-number"),
+        can_recompute=any(each.is_stale for panel in panels for each in panel.deciding),
+    )
+
+
+def builders(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    if request.method == "POST":
+        try:
+            keys, author = request.POST.getlist("take"), request.user.get_username()
+            count = independent.reconcile(pyramid.topic, keys, author)
+            messages.success(request, f"SCUs added to the shared pyramid: {count}.")
+            return redirect(start_pyramid(pyramid.topic))
+        except InputError as error:
+            messages.error(request, str(error))
+    built = independent.independent_pyramids(pyramid.topic)
+    agreement, groups = (
+        independent.building_agreement(built),
+        independent.topic_groups(pyramid.topic),
+    )
+    return _render(request, "builders", pyramid, built=built, agreement=agreement, groups=groups)
+
+
+@require_POST
+def invite_builders(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    try:
+        count = IntegerField(min_value=1).clean(request.POST.get("builders"))
+        return redirect(independent.open_building_study(pyramid.topic, count))
+    except ValidationError:
+        messages.error(request, "Give the number of builders as a whole number, 1 or more.")
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("pyramid-builders", pk)
+
+
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    from annotations.pyramids.ducview.exporting import pyramid_file
+
+    pyramid = pyramid_for(request.user, pk)
+    if pyramid.role == Pyramid.Role.LIST:
+        raise Http404("DUCView cannot hold a plain list.")
+    name, text = pyramid_file(pyramid)
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(text, content_type="application/xml; charset=utf-8", headers=headers)
+
+
+def adjudicate(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    panel = panel_for(request.user, name, pk)
+    basis = ruling_basis(panel)
+    pyramid, content = basis.version.pyramid, basis.version.content
+    setup = _matching(basis.summary, basis.text, content, proposed_ruling(panel), pyramid) | {
+        "version": basis.version.number,
+        "save": reverse("api-peer-adjudication", args=[name, pk]),
+        "then": reverse("pyramid-annotations", args=[pyramid.pk]),
+        "questions": sorted({*panel.disputed, *panel.open_questions} & content.by_uid.keys()),
+        "accounts": [
+            {"name": each.annotator.name, "matches": _records(carried(each.matches, content))}
+            for each in panel.annotations
+            if each.text == basis.text
+        ],
+    }
+    return _render(request, "matching", pyramid, setup=setup, summary=basis.summary, panel=panel)
+
+
+def link(request: HttpRequest, pk: int) -> HttpResponse:
+    summary, pyramid = linkable_for(request.user, pk)
+    text = summary.text or ""
+    matches = Estimator(pyramid, pyramid.links.all()).matches(text)
+    setup = _matching(summary, text, pyramid.content, matches, pyramid) | {
+        "save": reverse("api-summary-links", args=[pk]),
+        "then": summary.get_absolute_url(),
+    }
+    return _render(request, "matching", pyramid, setup=setup, summary=summary)
+
+
+def _plain_list(request: HttpRequest, pyramid: Pyramid) -> HttpResponse:
+    if (uid := request.POST.get("delete", "")) in map(str, pyramid.content.by_uid):
+        edit(pyramid, Change("delete", scu=int(uid)), Editor(request.user.get_username()))
+        return redirect(pyramid)
+    return _render(request, "list", pyramid)
+
+
+def _matching(
+    summary: Summary, text: str, content: Content, matches: list[Match], pyramid: Pyramid
+) -> dict[str, Any]:
+    return {
+        "item": {"text": text, "sentences": split_sentences(text, summary.topic.language)},
+        "language": summary.topic.language,
+        "scus": scu_choices(content),
+        "matches": _records(matches),
+        "suggestions": reverse("api-pyramid-suggestions", args=[pyramid.pk]),
+    }
+
+
+def _records(matches: list[Match]) -> list[dict[str, Any]]:
+    return [asdict(each) for each in matches]
+
+
+def _render(request: HttpRequest, template: str, pyramid: Pyramid, **context: Any) -> HttpResponse:
+    context |= {"pyramid": pyramid, "topic": pyramid.topic, "collection": pyramid.topic.collection}
+    return render(request, f"{_FOLDER}/{template}.html", context)

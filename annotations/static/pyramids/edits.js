@@ -1,0 +1,82 @@
+// Sends the builder's edits in order. Each waits in the browser until the server has it.
+import { rest } from "../studies/client.js";
+
+const RETRY_MS = 2000;
+const REFUSALS = [400, 404, 409, 413];
+
+export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
+export class Edits {
+  // `post(change)` and `get(revision)` promise the pyramid's state, and fail with a `status`.
+  constructor({ name, post, get, onState, onRefusal, onStatus }) {
+    Object.assign(this, { post, get, onState, onRefusal, onStatus, tab: newKey() });
+    this.prefix = `sumloop:pyramid:${name}:`;
+    this.waiting = this.left();
+    this.send();
+  }
+
+  // Edits that an earlier visit could not send.
+  left() {
+    try {
+      const names = Object.keys(localStorage).filter((name) => name.startsWith(this.prefix));
+      return names.map((name) => JSON.parse(localStorage[name])).sort((a, b) => a.order - b.order);
+    } catch {
+      return [];
+    }
+  }
+
+  add(change) {
+    const order = Math.max(Date.now(), (this.waiting.at(-1)?.order ?? 0) + 1);
+    const entry = { order, change: { ...change, tab: this.tab, key: newKey() } };
+    this.waiting.push(entry);
+    this.keep(entry, true);
+    this.send();
+  }
+
+  keep(entry, wanted) {
+    try {
+      if (wanted) localStorage.setItem(this.prefix + entry.change.key, JSON.stringify(entry));
+      else localStorage.removeItem(this.prefix + entry.change.key);
+    } catch {
+      // Storage is off or full: the edit still waits for as long as the page is open.
+    }
+  }
+
+  async send() {
+    if (this.sending) return;
+    this.sending = true;
+    while (this.waiting.length) {
+      this.onStatus("saving", "Saving…");
+      await this.deliver(this.waiting[0]);
+    }
+    this.sending = false;
+    this.onStatus("saved", "All saved");
+  }
+
+  async deliver(entry) {
+    let state = null, refusal = null;
+    while (!state && !refusal) {
+      try {
+        state = await this.post(entry.change);
+      } catch (error) {
+        if (REFUSALS.includes(error.status)) refusal = error;
+        else await this.wait(error);
+      }
+    }
+    this.keep(this.waiting.shift(), false);
+    if (state) return this.onState(state, entry.change);
+    await this.refresh();
+    this.onRefusal(refusal.message, entry.change);
+  }
+
+  wait(error) {
+    const why = [401, 403].includes(error.status) ? "Sign in again in another tab" : "No connection";
+    this.onStatus("waiting", `${why}. Changes waiting in this browser: ${this.waiting.length}`);
+    return rest(RETRY_MS);
+  }
+
+  async refresh() {
+    const state = await this.get().catch(() => null);
+    if (state) this.onState(state, null);
+  }
+}

@@ -1,0 +1,62 @@
+// One table of commands gives a tool its buttons, its keys and its help.
+import { digitOf, el, isTyping } from "../studies/dom.js";
+
+const MOVING = [
+  ["← →", "Select the previous or next word"],
+  ["Shift+← →", "Grow or shrink the selection"],
+  ["↑ ↓", "Select the previous or next sentence"],
+  ["1 – 5", "Choose a suggested SCU"],
+];
+
+function nameOf(event) {
+  const key = { Backspace: "Delete", Escape: "Esc" }[event.key] ?? event.key;
+  const name = key.length === 1 ? key.toUpperCase() : key;
+  if (event.ctrlKey || event.metaKey) return `Ctrl+${event.shiftKey ? "Shift+" : ""}${name}`;
+  return event.altKey ? "" : name;
+}
+
+export class Commands {
+  // `table` maps a key's name to {label, help, run, when}.
+  constructor(table, onDigit) {
+    Object.assign(this, { table, onDigit });
+  }
+
+  handle(event) {
+    const name = nameOf(event), command = this.table[name];
+    if (digitOf(event) && name.length === 1) this.onDigit(digitOf(event) - 1);
+    else if (command && (command.when?.() ?? true)) command.run();
+    else return false;
+    event.preventDefault();
+    return true;
+  }
+
+  button(name, className = "") {
+    const { label, help, run, when } = this.table[name];
+    const button = el("button", { type: "button", class: `small ${className}`, title: help ?? label, onclick: () => run() },
+      label, " ", el("kbd", { "aria-hidden": "true" }, name));
+    button.disabled = !(when?.() ?? true);
+    return button;
+  }
+
+  help() {
+    const rows = [...MOVING, ...Object.entries(this.table).map(([name, each]) => [name, each.help ?? each.label])];
+    return el("details", { class: "keys" }, el("summary", {}, "Keys"),
+      el("dl", {}, ...rows.map(([name, help]) => el("div", {}, el("dt", {}, el("kbd", {}, name)), el("dd", {}, help)))));
+  }
+}
+
+// For the researcher's pages; an annotator's desk passes keys on itself.
+export function listenForKeys(handle) {
+  document.addEventListener("keydown", (event) => {
+    if (!isTyping(event)) handle(event);
+  });
+}
+
+// Redraws part of a tool. If that removes the focused control, `refocus` finds focus a new home.
+export function redraw(parent, children, refocus) {
+  const drawing = children.map((each) => each.outerHTML).join("");
+  if (drawing === parent.innerHTML) return;
+  const hadFocus = parent.contains(document.activeElement);
+  parent.replaceChildren(...children);
+  if (hadFocus) refocus();
+}

@@ -1,0 +1,153 @@
+// Matching spans of one summary to a pyramid's SCUs.
+import { el } from "../studies/dom.js";
+import { newKey } from "./edits.js";
+import { Commands, redraw } from "./keys.js";
+import { ScuList } from "./scu-list.js";
+import { Selection, TELLING_WORDS } from "./selection.js";
+import { overlaps, quote } from "./spans.js";
+
+const UNMATCHED = { uid: 0, label: "Matches no SCU" };
+
+export class Matcher {
+  // A match is {match, scu, parts}. `onChange(changed)` gets those added, and those `removed`.
+  constructor(root, { item, language, scus, matches, suggest, onChange, say }) {
+    Object.assign(this, { onChange, say, done: [], undone: [], active: null });
+    this.scus = new Map(scus.map((scu) => [scu.uid, scu]));
+    this.matches = new Map(matches.map((each) => ({ match: newKey(), ...each })).map((each) => [each.match, each]));
+    this.selection = new Selection({ text: item.text, suggest, say, onChange: () => this.draw() });
+    this.passage = this.selection.addPassage({ ...item, label: "Summary", language, onPoint: (at) => this.point(at) });
+    this.list = new ScuList({ onChoose: (scu) => this.choose(scu), onLeave: () => this.selection.refocus() });
+    this.commands = this.makeCommands();
+    this.lay(root, item.text.trim());
+    this.refresh();
+  }
+
+  makeCommands() {
+    const { selection } = this, selected = () => selection.parts.length > 0;
+    return new Commands({
+      U: { label: "Next uncovered text", run: () => selection.nextUncovered(this.covered) },
+      N: { label: "No SCU", help: "Mark the selection as a fact that the pyramid lacks", when: selected, run: () => this.choose(UNMATCHED) },
+      P: { label: "Add a part", help: "Keep this selection, and select another part", when: () => Boolean(selection.current), run: () => selection.keep() },
+      L: { label: "The rest matches no SCU", help: "Mark each stretch that is left as unmatched", when: () => this.rest().length > 0,
+        run: () => this.add(this.rest().map(({ span }) => ({ scu: UNMATCHED.uid, parts: [span] }))) },
+      "/": { label: "Search the SCUs", run: () => this.list.field.focus() },
+      R: { label: "Go to the summary", run: () => selection.refocus() },
+      J: { label: "Pick the next match", run: () => this.walk(1) },
+      K: { label: "Pick the previous match", run: () => this.walk(-1) },
+      X: { label: "Remove the picked match", when: () => this.matches.has(this.active), run: () => this.remove([this.matches.get(this.active)]) },
+      "Ctrl+Z": { label: "Undo", when: () => this.done.length > 0, run: () => this.revert(this.done, this.undone) },
+      "Ctrl+Shift+Z": { label: "Redo", when: () => this.undone.length > 0, run: () => this.revert(this.undone, this.done) },
+      Esc: { label: "Cancel", when: selected, run: () => selection.clear() },
+    }, (at) => this.scus.has(selection.suggested[at]) && this.choose(this.scus.get(selection.suggested[at])));
+  }
+
+  lay(root, hasText) {
+    this.tools = el("span", { class: "actions" });
+    this.task = el("div", { class: "task card" });
+    this.found = el("div", { class: "card" });
+    this.extra = el("div");
+    const { list } = this;
+    const empty = hasText ? [] : [el("p", { class: "muted" }, "This summary is empty, so it holds no SCU.")];
+    root.replaceChildren(
+      el("div", { class: "toolbar" }, this.tools, this.commands.help()),
+      el("div", { class: "tool" },
+        el("div", {}, el("section", { class: "card" }, el("h2", {}, "Summary"), ...empty, this.passage.element), this.extra, this.found),
+        el("div", { class: "side" }, this.task, el("div", { class: "card scus" }, list.picture, list.field, list.none, list.list))));
+  }
+
+  get ordered() {
+    return [...this.matches.values()].sort((a, b) => a.parts[0][0] - b.parts[0][0]);
+  }
+
+  get covered() {
+    return this.ordered.flatMap((each) => each.parts);
+  }
+
+  // With nothing matched, even the shortest text is left to mark.
+  rest() {
+    return this.passage.uncovered(this.covered).filter((run) => run.words >= TELLING_WORDS || !this.matches.size);
+  }
+
+  choose(scu) {
+    if (!this.selection.parts.length) return this.list.point(scu.uid);
+    this.add([{ scu: scu.uid, parts: this.selection.take().sort((a, b) => a[0] - b[0]) }]);
+    this.say(scu.label);
+  }
+
+  add(matches) {
+    this.act(matches.map(({ scu, parts }) => ({ match: newKey(), scu, parts, removed: false })));
+  }
+
+  remove(matches) {
+    this.act(matches.map((each) => ({ ...each, removed: true })));
+  }
+
+  act(changed) {
+    this.done.push(changed);
+    this.undone.length = 0;
+    this.apply(changed);
+  }
+
+  revert(from, to) {
+    const changed = from.pop().map((each) => ({ ...each, removed: !each.removed }));
+    to.push(changed);
+    this.apply(changed);
+  }
+
+  apply(changed) {
+    for (const each of changed) {
+      if (each.removed) this.matches.delete(each.match);
+      else this.matches.set(each.match, each);
+    }
+    this.onChange(changed);
+    this.refresh();
+  }
+
+  point(at) {
+    const here = this.ordered.filter((each) => each.parts.some((part) => overlaps(part, [at, at + 1])));
+    if (!this.selection.kept.length) this.selection.clear();
+    this.pick(here[(here.findIndex((each) => each.match === this.active) + 1) % here.length]);
+  }
+
+  walk(by) {
+    const { ordered } = this;
+    this.pick(ordered.at((ordered.findIndex((each) => each.match === this.active) + by) % ordered.length));
+  }
+
+  pick(match) {
+    this.active = match?.match;
+    if (match) this.say(this.labelOf(match));
+    this.list.point(match?.scu);
+    this.draw();
+  }
+
+  labelOf(match) {
+    return (this.scus.get(match.scu) ?? UNMATCHED).label;
+  }
+
+  refresh() {
+    const held = new Set(this.ordered.map((each) => each.scu));
+    this.list.show([...this.scus.values()], (scu) => (held.has(scu.uid) ? "held" : "missed"));
+    this.draw();
+  }
+
+  draw() {
+    const { selection, commands } = this, refocus = () => selection.refocus();
+    const classOf = (each) => (each.match === this.active ? "active" : each.scu ? "matched" : "unmatched");
+    selection.paint(this.ordered.flatMap((each) =>
+      each.parts.map((span) => ({ span, className: classOf(each), title: this.labelOf(each) }))));
+    redraw(this.tools, ["U", "L", "Ctrl+Z", "Ctrl+Shift+Z"].map((name) => commands.button(name)), refocus);
+    this.task.classList.toggle("pressing", selection.parts.length > 0);
+    redraw(this.task, selection.parts.length
+      ? selection.draw({
+        actions: [commands.button("N"), commands.button("P"), commands.button("Esc", "quiet")],
+        scuOf: (uid) => this.scus.get(uid),
+        onChoose: (scu) => this.choose(scu),
+      })
+      : [el("p", { class: "muted" }, "Select the words that state one fact. Then choose the SCU that says the same, or mark that none does.")], refocus);
+    redraw(this.found, [el("h2", {}, `Matches: ${this.matches.size}`), el("ul", { class: "matches" }, ...this.ordered.map((each) =>
+      el("li", { class: classOf(each), "data-match": each.match },
+        el("div", {}, el("strong", { dir: "auto" }, this.labelOf(each)), el("q", { dir: "auto" }, quote(selection.signs, each.parts))),
+        el("button", { type: "button", class: "small quiet", onclick: () => this.remove([each]) }, "Remove"))))], refocus);
+  }
+}

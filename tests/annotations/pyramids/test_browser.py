@@ -1,0 +1,194 @@
+"""Building and annotating in Chromium, selecting text with the mouse as people do."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from annotations.pyramids.editing import start_pyramid
+from annotations.pyramids.models import PeerAnnotation
+from annotations.studies.creating import create_study
+from annotations.studies.invites import invite
+from summarizers.pyramid.units import quote
+from tests.annotations.pyramids.conftest import PEERS, change, scores
+
+pytestmark = pytest.mark.django_db(transaction=True)
+expect.set_options(timeout=30_000)
+
+_ENDS = """words => {
+  const text = [...document.querySelectorAll('.selectable')].find(e => e.textContent.includes(words));
+  const box = (at) => {
+    for (const { firstChild: node } of text.querySelectorAll('[data-start]')) {
+      if (at < node.length) {
+        const range = new Range();
+        range.setStart(node, at);
+        range.setEnd(node, at + 1);
+        return range.getBoundingClientRect();
+      }
+      at -= node.length;
+    }
+  };
+  const start = text.textContent.indexOf(words);
+  const [first, last] = [box(start), box(start + words.length - 1)];
+  return [first.left + 1, first.top + 8, last.right - 1, last.top + 8];
+}"""
+
+
+def drag(page, words):
+    page.wait_for_selector(".selectable")
+    x, y, end_x, end_y = page.evaluate(_ENDS, words)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(end_x, end_y, steps=2)
+    page.mouse.up()
+    expect(page.locator(".task blockquote")).to_contain_text(words)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page):
+    expect(page.locator("#pyramid-saved")).to_have_attribute("data-state", "saved")
+
+
+def take_first_suggestion(page, label):
+    expect(page.locator(".suggestions li").first).to_contain_text(label)
+    press(page, "1")
+
+
+def wordings(topic):
+    content = start_pyramid(topic).content
+    return {scu.label: content.wordings(scu) for scu in content.scus}
+
+
+def assert_accessible(page):
+    found = Axe().run(page).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
+
+
+@pytest.fixture
+def researcher(page, live_server, owner_client):
+    cookies = owner_client.cookies.values()
+    page.context.add_cookies(
+        [{"name": c.key, "value": c.value, "url": live_server.url} for c in cookies]
+    )
+    return page
+
+
+@pytest.fixture
+def builder(researcher, live_server, pyramid):
+    researcher.goto(live_server.url + pyramid.get_absolute_url())
+    saved(researcher)
+    return researcher
+
+
+def open_desk(page, live_server, study):
+    page.goto(f"{live_server.url}/desk/{study.name}/#{invite(study, 1)[0].token}")
+    page.wait_for_selector(".selectable")
+
+
+def test_a_pyramid_is_built_by_selecting_text(researcher, live_server, topic):
+    page = researcher
+    page.goto(f"{live_server.url}/collections/news/pyramids/")
+    page.get_by_role("button", name="Build from 3 references").click()
+    drag(page, "Farms were flooded")
+    press(page, "n")
+    page.keyboard.type("Flooded farms\n")
+    saved(page)
+    drag(page, "Water")
+    press(page, "p")
+    drag(page, "the farms")
+    take_first_suggestion(page, "Flooded farms")
+    saved(page)
+    assert wordings(topic) == {"Flooded farms": ("Farms were flooded", "Water … the farms")}
+    expect(page.locator(".tier > b")).to_have_text(["2"])
+    expect(page.locator(".uncovered").first).to_have_text("The dam broke on Monday")
+    assert_accessible(page)
+
+
+def test_the_keyboard_alone_creates_merges_splits_moves_and_undoes(builder, topic):
+    def after(*keys):
+        press(builder, *keys)
+        saved(builder)
+        return start_pyramid(topic).content.weights
+
+    assert after("u", "Shift+ArrowLeft", "Shift+ArrowLeft", "n", "Enter")[5] == 1
+    assert "Insurers expect heavy losses" in wordings(topic)
+    assert after("m", *"schools", "Enter") == {1: 3, 2: 2, 3: 1, 4: 2}
+    assert after("]", "s", "Enter") == {1: 3, 2: 2, 3: 1, 4: 1, 6: 1}
+    assert after("]", "v", *"mayor", "Enter") == {1: 3, 2: 2, 3: 2, 4: 1}
+    assert after("Control+z", "Control+z") == {1: 3, 2: 2, 3: 1, 4: 2}
+
+
+def test_a_label_typed_over_someone_elses_change_is_refused_and_shown(builder, pyramid, topic):
+    press(builder, "j", "e", *"Mine")
+    change(pyramid, "label", scu=1, label="Hers", author="ida")
+    expect(builder.get_by_role("option").first).to_contain_text("Hers")
+    press(builder, "Enter")
+    expect(builder.get_by_role("alert")).to_contain_text("You had typed: Mine")
+    assert "Hers" in wordings(topic)
+
+
+def test_an_edit_made_offline_is_saved_after_a_reload(builder, topic):
+    builder.route("**/edits/", lambda route: route.abort())
+    drag(builder, "heavy losses")
+    press(builder, "n", "Enter")
+    expect(builder.locator("#pyramid-saved")).to_contain_text("No connection")
+    builder.goto(builder.url + "annotations/")
+    builder.unroute("**/edits/")
+    builder.go_back()
+    expect(builder.get_by_role("option")).to_have_count(5)
+    assert "heavy losses" in wordings(topic)
+
+
+def test_a_peer_is_annotated_with_exact_offsets_that_survive_a_reload(page, live_server, study):
+    open_desk(page, live_server, study)
+    drag(page, "farms flooded")
+    take_first_suggestion(page, "Farms flooded")
+    drag(page, "rain again")
+    press(page, "n")
+    page.reload()
+    drag(page, "dam collapsed")
+    press(page, "/", *"burst", "Enter")
+    assert_accessible(page)
+    page.get_by_role("button", name="Next").click()
+    page.wait_for_selector("#finish")
+    found = {m.scu: quote(PEERS["alpha"], m.parts) for m in PeerAnnotation.objects.get().matches}
+    assert found == {0: "rain again", 1: "dam collapsed", 2: "farms flooded"}
+
+
+def test_a_lite_page_is_answered_with_digits(page, live_server, pyramid, collection):
+    open_desk(
+        page, live_server, create_study(collection, "lite", kind="lite-pyramid", systems=["beta"])
+    )
+    expect(page.locator(".selectable")).to_have_text(PEERS["beta"])
+    expect(page.locator(".statement :checked")).to_have_count(0)
+    assert_accessible(page)
+    press(page, *"2212", "Enter")
+    page.wait_for_selector("#finish")
+    assert scores(collection, "lite-pyramid") == {"beta": 0.25}
+
+
+def test_an_annotator_builds_a_pyramid_through_a_link(page, live_server, collection, topic):
+    options = {"settings.task": "build"}
+    open_desk(page, live_server, create_study(collection, "own", kind="pyramid", options=options))
+    drag(page, "Schools stayed shut")
+    press(page, "n", "Enter")
+    saved(page)
+    page.get_by_role("button", name="Next").click()
+    page.wait_for_selector("#finish")
+    own = topic.pyramids.get(role="independent", finished_at__isnull=False).content
+    assert own.wordings(own.scus[0]) == ("Schools stayed shut",)
+
+
+def test_a_researcher_rules_on_a_disputed_scu(
+    researcher, live_server, annotated, pyramid, collection
+):
+    researcher.goto(f"{live_server.url}/pyramids/{pyramid.pk}/annotations/")
+    researcher.get_by_role("link", name="Adjudicate 1 SCU").click()
+    researcher.get_by_role("button", name="Rule present").click()
+    researcher.get_by_role("button", name="Save the ruling").click()
+    expect(researcher.get_by_text("adjudicated")).to_be_visible()
+    assert scores(collection) == {"alpha": 1.0}
