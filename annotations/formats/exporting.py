@@ -62,6 +62,12 @@ class Exported:
         return f"Exported {counted(counts) or 'nothing'}."
 
 
+def check_format(format: str) -> str:
+    if format not in FORMATS:
+        raise InputError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    return format
+
+
 def export_to(
     out: Path,
     selection: Selection,
@@ -69,8 +75,7 @@ def export_to(
     progress: Progress = lambda *_: None,
 ) -> Exported:
     """`out` is a folder, or a zip if it ends so. A failure leaves it as it was."""
-    if format not in FORMATS:
-        raise InputError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    check_format(format)
     is_zip = out.suffix.lower() == ".zip"
     if not is_zip and out.is_file():
         raise InputError(f"{out} is a file. Give a folder, or a name that ends in .zip.")

@@ -3,6 +3,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from annotations.corpus.models import MAX_ID_LENGTH
+from annotations.formats.readers.values import language
 from annotations.names import check_name
 from summarizers.errors import InputError
 
@@ -24,7 +26,7 @@ class Options:
     criterion: str = ""  # of a table's only column of values
     system: str = ""  # of a table that names none
     language: str = ""  # of new topics that name none
-    budget: int | None = None  # of topics that have none
+    budget: int | None = None  # of new topics that have none
     decimal: str = ""
     dates: str = ""
     replace: bool = False
@@ -39,6 +41,9 @@ class Options:
             check_name(self.study, "study")
         if self.budget is not None and not 0 < self.budget < 2**31:
             raise InputError("A budget is a number of words above 0.")
+        if max(len(self.criterion), len(self.system)) > MAX_ID_LENGTH:
+            raise InputError(f"A criterion or system has up to {MAX_ID_LENGTH} characters.")
+        language(self.language)
         if self.encoding:
             _check_encoding(self.encoding)
         for scale in self.scales.values():

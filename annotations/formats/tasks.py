@@ -1,0 +1,73 @@
+"""Imports and exports as jobs."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.urls import reverse
+
+from annotations.formats.models import Transfer
+from annotations.formats.options import Options
+from annotations.formats.selection import select
+from annotations.formats.transfers import keep, lay_out
+from jobs.kinds import JobKind, register
+from jobs.run import Run
+from summarizers.errors import InputError
+
+
+def _transfer(pk: int) -> Transfer:
+    transfer = Transfer.objects.select_related("collection").filter(pk=pk).first()
+    if transfer is None:
+        raise InputError("The files of this job have been deleted. Start again.")
+    return transfer
+
+
+def run_import(run: Run) -> None:
+    """A preview lists the problems in its result; an import fails with them."""
+    from annotations.formats.importing import checked
+
+    upload, dry_run = _transfer(run.params["upload"]), run.params["dry_run"]
+    options = Options(**run.params["options"])
+    with TemporaryDirectory(prefix="sumloop-") as scratch:
+        path = lay_out(upload, Path(scratch))
+        with (
+            checked(path, upload.collection.name, options, run.progress) as batch,
+            run.finishing() as result,
+        ):
+            _transfer(upload.pk)  # or a collection deleted meanwhile would be made again
+            batch.store(dry_run=dry_run)
+            if batch.report.problems and not dry_run:
+                raise InputError(str(batch.report.problems))
+            result.update(batch.report.as_json(), upload=upload.pk, url=upload.get_absolute_url())
+    if not dry_run:
+        upload.pieces.all().delete()  # they may name people, whom an erasure could not find here
+
+
+def run_export(run: Run) -> None:
+    from annotations.formats.exporting import export_to, record_export
+
+    download = _transfer(run.params["download"])
+    selection = select(download.collection, **run.params["selection"])
+    with TemporaryDirectory(prefix="sumloop-") as scratch:
+        packed = Path(scratch) / "export.zip"
+        exported = export_to(packed, selection, run.params["format"], run.progress)
+        # Under a name of its own, since a worker that lost this job may still be writing.
+        attempt = Path(scratch).name
+        with packed.open("rb") as stream:
+            keep(download, attempt, stream)
+        with run.finishing() as result:
+            download.pieces.exclude(file=attempt).delete()
+            download.size, download.file = packed.stat().st_size, attempt
+            download.save(update_fields=["size", "file"])
+            record_export(selection, exported, run.job.user)
+            result.update(
+                message=exported.message,
+                counts=exported.counts,
+                files=exported.files,
+                notes=exported.notes,
+                url=reverse("export", args=[download.collection.name]),
+                download=reverse("api-download", args=[download.pk]),
+            )
+
+
+register(JobKind("import", finish=run_import))
+register(JobKind("export", finish=run_export))

@@ -1,4 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from annotations.formats import api as endpoints
+from annotations.formats import views
+
+pages = [
+    path("collections/<str:name>/import/", views.import_files, name="import"),
+    path("collections/<str:name>/export/", views.export, name="export"),
+    path("uploads/<int:pk>/", views.upload, name="upload"),
+    path("downloads/<int:pk>/", views.download, name="download"),
+]
+api = [
+    path("collections/<str:name>/imports/", endpoints.Imports.as_view(), name="api-imports"),
+    path("collections/<str:name>/exports/", endpoints.Exports.as_view(), name="api-exports"),
+    path("uploads/<int:pk>/import/", endpoints.ImportAgain.as_view(), name="api-import-again"),
+    path("downloads/<int:pk>/", endpoints.Download.as_view(), name="api-download"),
+]

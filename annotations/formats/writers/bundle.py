@@ -55,6 +55,11 @@ def write_bundle(folder: Folder, selection: Selection) -> None:
     (folder.path / "manifest.json").write_text(text, encoding="utf-8")
 
 
+def _in_order(value: Any) -> Any:
+    """With sorted keys, since PostgreSQL keeps them in another order than SQLite."""
+    return json.loads(json.dumps(value, sort_keys=True))
+
+
 def _topics(selection: Selection) -> Iterator[Line]:
     references = Summary.objects.filter(system__is_human=True, text__isnull=False)
     topics = selection.collection.topics.order_by("pk").prefetch_related(
@@ -91,7 +96,7 @@ def _summaries(selection: Selection) -> Iterator[Line]:
         selection, system__is_human=False, text__isnull=False
     ):
         line = {"topic": topic, "system": system, "text": text}
-        yield line | ({"sentences": sentences} if sentences else {})
+        yield line | ({"sentences": _in_order(sentences)} if sentences else {})
 
 
 def _references_without_text(selection: Selection) -> Iterator[Line]:
@@ -105,7 +110,11 @@ def _criteria(selection: Selection) -> Iterator[Line]:
         rows = rows.filter(name__in=selection.criteria)
     scale = ("minimum", "maximum", "whole_numbers", "higher_is_better", "points", "declared")
     for line in rows.values("name", "version", "question", *scale):
-        yield {**line, **{end: plain_number(line[end]) for end in scale[:2]}}  # type: ignore[literal-required]
+        yield {
+            **line,
+            "points": _in_order(line["points"]),
+            **{end: plain_number(line[end]) for end in scale[:2]},
+        }  # type: ignore[literal-required]
 
 
 def _studies(selection: Selection) -> Iterator[Line]:
@@ -117,7 +126,7 @@ def _studies(selection: Selection) -> Iterator[Line]:
             "raters": study.raters,
             "seed": study.seed,
             "created_at": study.created_at,
-            "options": study.options,
+            "options": _in_order(study.options),
             "topics": sorted(study.topics.values_list("name", flat=True)),
             "systems": sorted(study.systems.values_list("name", flat=True)),
             "criteria": [
@@ -161,6 +170,7 @@ def _comparisons(selection: Selection) -> Iterator[Line]:
     )
     for line, (_, placed) in zip(lines, by_comparison, strict=True):
         keys = ("system", "rank", "position")
+        line["history"] = _in_order(line["history"])
         yield line | {"placings": [dict(zip(keys, row[1:], strict=True)) for row in placed]}
 
 

@@ -1,0 +1,74 @@
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotations.access import collection_for
+from annotations.formats import transfers
+from annotations.formats.forms import ExportForm, ImportForm, UploadForm
+from annotations.formats.options import Options
+from annotations.pages import errors_on
+from jobs.launching import why_waiting
+
+
+def import_files(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with errors_on(form):
+            upload = transfers.store_upload(collection, form.cleaned_data["files"])
+            transfers.start_import(upload, Options(), dry_run=True, user=request.user)
+            return redirect(upload)
+    uploads = transfers.uploads_for(request.user).filter(collection=collection, job__isnull=False)
+    context = {"collection": collection, "form": form, "uploads": uploads[:10]}
+    return render(request, "annotations/formats/import.html", context)
+
+
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = get_object_or_404(transfers.uploads_for(request.user), pk=pk, job__isnull=False)
+    job = upload.job
+    assert job is not None
+    report, earlier = job.result or {}, Options(**job.params["options"])
+    form = ImportForm(request.POST or None, earlier, report.get("tables", []))
+    if form.is_valid():
+        with errors_on(form):
+            options = form.options()
+            # Nobody imports what they have not seen: after a change, the preview comes first.
+            dry_run = "import" not in request.POST or options != earlier
+            transfers.start_import(upload, options, dry_run=dry_run, user=request.user)
+            return redirect(upload)
+    context = {
+        "collection": upload.collection,
+        "upload": upload,
+        "job": job,
+        "waiting": why_waiting(job),
+        "report": report,
+        "form": form,
+    }
+    return render(request, "annotations/formats/upload.html", context)
+
+
+def export(request: HttpRequest, name: str) -> HttpResponse:
+    collection = collection_for(request.user, name)
+    form = ExportForm(request.POST or None, collection, request.GET.getlist("study"))
+    if form.is_valid():
+        with errors_on(form):
+            transfers.start_export(form.selection(), form.cleaned_data["format"], user=request.user)
+            return redirect(request.get_full_path())
+    downloads = transfers.downloads_for(request.user).filter(
+        collection=collection, job__isnull=False
+    )
+    recent = list(downloads[:5])
+    unfinished = [each.job for each in recent if each.job and not each.job.is_over]
+    context = {
+        "collection": collection,
+        "form": form,
+        "downloads": recent,
+        "is_live": bool(unfinished),
+        "waiting": why_waiting(unfinished[0]) if unfinished else "",
+        "is_empty": not collection.topics.exists(),
+    }
+    return render(request, "annotations/formats/export.html", context)
+
+
+def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    ready = transfers.downloads_for(request.user).exclude(file="")
+    return transfers.send(get_object_or_404(ready, pk=pk))
