@@ -2,7 +2,8 @@
 
 θ is linear and is fitted within topics, so its uncertainty has a closed form. Each choice is the
 summary that most lowers the variance of θ's predictions over all the candidates on offer (an
-I-optimal design). Where those come from the optimizer, doubt about what it likes is paid off first.
+I-optimal design). Alone, that chooses oddities and does no better than chance, so two things
+are added. The constants were chosen on DUC 2007.
 """
 
 from collections.abc import Sequence
@@ -11,73 +12,70 @@ from dataclasses import dataclass
 import numpy as np
 
 # How many ratings the prior on the weights is worth, on features of unit spread.
-PRIOR_STRENGTH = 30.0
+PRIOR_STRENGTH = 100.0
+# Doubt counts more along the direction that θ favours, since that is where the optimizer goes.
+FAVOURED_EMPHASIS = 3.0
 
 
 @dataclass(frozen=True)
 class Offer:
-    """One topic's scaled features: a row for each summary not yet rated, and for each rated."""
+    """One topic's features: a row for each summary not yet rated, and for each rated."""
 
     unrated: np.ndarray
     rated: np.ndarray
 
+    @property
+    def centre(self) -> np.ndarray:
+        return np.vstack([self.unrated, self.rated]).mean(axis=0)
 
-def choose_to_rate(offers: Sequence[Offer], count: int, per_topic: int) -> list[list[int]]:
+
+def choose_to_rate(
+    offers: Sequence[Offer], weights: np.ndarray, count: int, per_topic: int
+) -> list[list[int]]:
     """For each topic, the rows of `unrated` to rate: `count` in all, or as many as there are.
 
-    A topic is opened for up to `per_topic` summaries at once, since reading its sources is the
-    larger part of an annotator's work.
+    `weights` are the present θ's. Topics are opened in the order given, for `per_topic` summaries
+    each, since reading the sources is the larger part of an annotator's work.
     """
-    chosen: list[list[int]] = [[] for _ in offers]
-    waiting = [number for number, offer in enumerate(offers) if len(offer.unrated)]
-    if not waiting:
-        return chosen
-    doubt = _Doubt(offers)
-    while waiting and count > 0:
-        number = max(waiting, key=lambda each: doubt.promise(offers[each], per_topic))
-        waiting.remove(number)
-        chosen[number] = doubt.settle(offers[number], min(per_topic, count))
-        count -= len(chosen[number])
+    if not offers:
+        return []
+    rows = np.vstack([np.vstack([each.unrated, each.rated]) - each.centre for each in offers])
+    scales = np.where(rows.std(axis=0) > 1e-9, rows.std(axis=0), 1)
+    scaled = [Offer((o.unrated - o.centre) / scales, (o.rated - o.centre) / scales) for o in offers]
+    doubt = _Doubt(rows / scales, weights * scales, [each.rated for each in scaled])
+    chosen = []
+    for offer in scaled:
+        chosen.append(doubt.settle(offer, min(per_topic, count, len(offer.unrated))))
+        count -= len(chosen[-1])
     return chosen
 
 
 class _Doubt:
     """The posterior covariance of the weights, and what it costs over the candidates."""
 
-    def __init__(self, offers: Sequence[Offer]) -> None:
-        width = offers[0].unrated.shape[1]
-        self.spread = sum(_scatter(np.vstack([each.unrated, each.rated])) for each in offers)
-        known = sum(_scatter(each.rated) for each in offers)
-        self.covariance = np.linalg.inv(PRIOR_STRENGTH * np.eye(width) + known)
-
-    def promise(self, offer: Offer, size: int) -> float:
-        anchor = offer.rated if len(offer.rated) else offer.unrated
-        return float(np.sort(self._gains(offer.unrated - anchor.mean(axis=0)))[-size:].sum())
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, rated: list[np.ndarray]) -> None:
+        spread = rows.T @ rows / len(rows)
+        favoured = spread @ weights / ((rows @ weights).std() or 1)
+        self.cost = spread + FAVOURED_EMPHASIS * np.outer(favoured, favoured)
+        known = sum(len(each) * np.cov(each.T, bias=True) for each in rated if len(each))
+        self.covariance = np.linalg.inv(PRIOR_STRENGTH * np.eye(len(weights)) + known)
 
     def settle(self, offer: Offer, size: int) -> list[int]:
         """Choose one topic's summaries in turn, as though each had then been rated."""
+        # A straight line fits worst far from the usual, so a rating there is trusted less.
+        noise = 1 + (offer.unrated**2).mean(axis=1) ** 2
         rows: list[int] = []
-        for _ in range(min(size, len(offer.unrated))):
+        for _ in range(size):
             rated = np.vstack([offer.rated, offer.unrated[rows]])
-            # A topic's first rating only anchors it; later ones teach by how they differ.
-            weight = np.sqrt(len(rated) / (len(rated) + 1))
-            contrasts = offer.unrated - (rated if len(rated) else offer.unrated).mean(axis=0)
-            gains = self._gains(contrasts * (weight or 1))
+            contrasts = offer.unrated
+            if len(rated):
+                contrasts = (contrasts - rated.mean(axis=0)) * np.sqrt(1 - 1 / (len(rated) + 1))
+            shifts = contrasts @ self.covariance
+            surprise = (shifts * contrasts).sum(axis=1)
+            gains = ((shifts @ self.cost) * shifts).sum(axis=1) / (noise + surprise)
             gains[rows] = -np.inf
-            rows.append(int(gains.argmax()))
-            self._observe(contrasts[rows[-1]] * weight)
+            rows.append(best := int(gains.argmax()))
+            # A topic's first rating only anchors it; later ones teach by how they differ.
+            if len(rated):
+                self.covariance -= np.outer(shifts[best], shifts[best]) / (1 + surprise[best])
         return rows
-
-    def _gains(self, contrasts: np.ndarray) -> np.ndarray:
-        shifts = contrasts @ self.covariance
-        explained = ((shifts @ self.spread) * shifts).sum(axis=1)
-        return explained / (1 + (shifts * contrasts).sum(axis=1))
-
-    def _observe(self, contrast: np.ndarray) -> None:
-        shift = self.covariance @ contrast
-        self.covariance -= np.outer(shift, shift) / (1 + contrast @ shift)
-
-
-def _scatter(rows: np.ndarray) -> np.ndarray:
-    centred = rows - rows.mean(axis=0) if len(rows) else rows
-    return centred.T @ centred

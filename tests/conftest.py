@@ -8,6 +8,31 @@ from benchmarks.corpora import DATA
 from tests.factories import make_collection
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption(
+        "--only-database", action="store_true", help="run only tests that use the test database"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--only-database"):
+        fixtures = {"db", "transactional_db", "live_server"}
+        items[:] = [
+            item
+            for item in items
+            if fixtures.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+        ]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of research corpora, which are not part of the project."""
@@ -51,6 +76,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on the PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")

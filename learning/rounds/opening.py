@@ -6,8 +6,12 @@ import random
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import OuterRef
+
 import summarizers
 from annotations.corpus.models import Topic
+from annotations.corpus.overview import count_of
+from annotations.judgments.models import Judgment
 from jobs.run import Run
 from learning.batches import batches, each_topic
 from learning.rounds import storing
@@ -19,19 +23,22 @@ from learning.summarizing.storing import Draft
 from summarizers.errors import InputError
 
 PER_TOPIC = 4
-# Drawing candidates is the slow part, so a large collection offers a fresh sample each round.
-TOPICS_OFFERED_PER_PAGE = 3
+# Some topics have too few new candidates to fill a page.
+SPARE_TOPICS = 1.5
 
 
 def split_opening(run: Run) -> list[list[int]]:
+    """The held-out topics, and to teach with, those that have the fewest ratings so far."""
     round_ = round_of(run)
     loop = round_.loop
-    teaching = list(teaching_topics(loop).order_by("name").values_list("pk", flat=True))
-    random.Random(round_.seed).shuffle(teaching)
-    offered = TOPICS_OFFERED_PER_PAGE * math.ceil(loop.teaching / PER_TOPIC)
-    if loop.chosen_from and offered:  # nothing is drawn, so a wider sample costs little
-        offered *= 10
-    return batches([*loop.held_out.values_list("pk", flat=True), *teaching[:offered]])
+    ratings = Judgment.objects.counted().filter(
+        summary__topic=OuterRef("pk"), criterion__name=loop.criterion
+    )
+    topics = list(teaching_topics(loop).annotate(ratings=count_of(ratings)).order_by("name"))
+    random.Random(round_.seed).shuffle(topics)
+    topics.sort(key=lambda topic: topic.ratings)
+    offered = topics[: math.ceil(SPARE_TOPICS * loop.teaching / PER_TOPIC)]
+    return batches([topic.pk for topic in (*loop.held_out.all(), *offered)])
 
 
 def draw_topics(run: Run, batch: list[int]) -> bytes:
@@ -108,5 +115,5 @@ def _choose(round_: Round, offers: list[Drawn]) -> list[Candidate]:
         Offer(np.array(each.unrated), np.array(each.rated).reshape(-1, len(each.unrated[0])))
         for each in offers
     ]
-    chosen = choose_to_rate(arrays, count, per_topic)
+    chosen = choose_to_rate(arrays, round_.model.load().scorer.coefficients(), count, per_topic)
     return [each.candidates[row] for each, rows in zip(offers, chosen, strict=True) for row in rows]

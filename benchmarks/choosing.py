@@ -1,0 +1,52 @@
+"""θ's pick among stored summaries on held-out topics, against three simple ways to pick.
+
+    python -m benchmarks.choosing
+
+Five folds by topic. θ learns from the criterion alone, as `--criteria` would have it.
+"""
+
+import numpy as np
+from tabulate import tabulate
+
+from benchmarks.corpora import corpus
+from benchmarks.theta_opinions import read_products
+from summarizers import Topic, read_bundle
+from summarizers.choice import rivals
+from summarizers.evaluation import folds_by_topic
+from summarizers.theta import Theta
+
+
+def check(topics: list[Topic], criterion: str) -> list[str]:
+    def untrained() -> Theta:
+        return Theta(criteria={criterion: 1}, validate=False)
+
+    prepared = list(map(untrained().prepare, topics))
+    systems = sorted(each.system for each in topics[0].summaries)
+    rows = [sorted(topic.summaries, key=lambda each: each.system) for topic in topics]
+    picks = np.zeros(len(topics), dtype=int)
+    for fold in folds_by_topic(topics, 5):
+        rest = [number for number in range(len(topics)) if number not in fold]
+        theta = untrained().fit([topics[n] for n in rest], [prepared[n] for n in rest])
+        for n in fold:
+            picks[n] = np.argmax(theta.score_topic(topics[n], [each.text for each in rows[n]]))
+    human = np.array([[each.judgments[criterion] for each in row] for row in rows])
+    words = np.array([[len(each.text.split()) for each in row] for row in rows])
+    chosen, others = rivals(human, words, picks, systems)
+    return [f"{chosen:.2f}", *(f"{each.mean:.2f} (p {each.p:.2f})" for each in others)]
+
+
+def main() -> None:
+    duc, products = read_bundle(corpus("duc2006")), read_products()
+    rows = [
+        ["DUC 2006, 35 systems", "responsiveness", *check(duc, "responsiveness")],
+        *(
+            ["SummEval-OP, 13 systems", criterion, *check(products, criterion)]
+            for criterion in ("relevance", "aspect coverage")
+        ),
+    ]
+    headers = ["corpus", "criterion", "θ's pick", "random", "longest", "best single system"]
+    print(tabulate(rows, headers, "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+from annotations.corpus.models import Collection
+from tests.factories import make_judgments
+
+
+def test_a_new_collection_belongs_to_its_maker_and_leads_to_importing(owner_client, owner):
+    assert "cannot name a collection" in owner_client.post("/collections/", {"name": "a b"}).text
+    assert "is taken" in owner_client.post("/collections/", {"name": "news"}).text
+    reply = owner_client.post("/collections/", {"name": "fresh"}, follow=True)
+    assert reply.request["PATH_INFO"] == "/collections/fresh/import/"
+    assert Collection.objects.get(name="fresh").memberships.get().user == owner
+
+
+def test_a_topic_shows_hostile_empty_and_missing_summaries_for_what_they_are(
+    collection, owner_client
+):
+    topic = collection.topics.get(name="t1")
+    for name, text in (("x", "<script>alert(1)</script>"), ("y", ""), ("z", None)):
+        topic.summaries.create(system=collection.systems.create(name=name), text=text)
+    page = owner_client.get(topic.get_absolute_url()).text
+    assert "&lt;script&gt;alert(1)" in page
+    assert "The summary is empty." in page
+    assert "Only the judgments are here" in page
+
+
+def test_the_api_counts_and_filters_a_collections_contents(collection, api):
+    make_judgments(collection)
+    [listed] = api.get("/api/v1/collections/").json()["results"]
+    assert (listed["topics"], listed["summaries"], listed["judgments"]) == (3, 15, 18)
+    found = api.get("/api/v1/collections/news/summaries/?topic=t2&is_reference=true").json()
+    assert [(each["topic"], each["system"]) for each in found["results"]] == [
+        ("t2", "A"),
+        ("t2", "B"),
+    ]

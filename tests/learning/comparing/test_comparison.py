@@ -1,0 +1,37 @@
+import pytest
+
+from annotations.corpus.models import Summary
+from annotations.judgments.models import Judgment
+from learning.comparing.differences import mark_differences
+from tests.factories import make_judgments
+from tests.learning.quick import sumloop, train
+
+
+def test_only_sentences_that_the_other_summary_lacks_are_marked():
+    first, second = mark_differences("Rain fell.\nA dam broke.", "A dam broke. Help came.", "en")
+    assert [each.shared for each in first] == [False, True]
+    assert [each.shared for each in second] == [True, False]
+
+
+def test_two_models_are_compared_on_weights_metrics_ratings_and_text(collection, api, owner_client):
+    for name, seed in (("one", 1), ("two", 2)):
+        train(name, "--seed", seed)
+    asked = "model-comparison/?first=one&second=two"
+    assert "Summarize the same topics" in owner_client.get(f"/{asked}").text
+    sumloop("summarize", "news", "--with", "one")
+    sumloop("summarize", "news", "--with", "two", "--set", "budget=15")
+    make_judgments(collection)
+    Judgment.objects.filter(summary__system__name="two").update(value=2)
+
+    found = api.get(f"/api/v1/{asked}&topic=t2").json()
+    assert found["ratings"][0]["second"] == 2
+    scores = sumloop("score", "news", "--with", "rouge-2", "--json")["scores"]
+    rouge = next(row for row in found["metrics"] if row["name"] == "ROUGE-2")
+    assert rouge["first"] == pytest.approx(
+        sum(each["value"] for each in scores if each["system"] == "one") / 3, abs=1e-4
+    )
+    shown = Summary.objects.get(topic__name="t2", system__name="two").text
+    assert [each["text"] for each in found["summaries"][1]] == shown.split("\n")
+    assert "learned from 3 of the 3 topics" in found["notes"][0]
+    assert found["weights"][0]["name"] in owner_client.get(f"/{asked}").text
+    assert "ROUGE-2" in sumloop("model", "compare", "one", "two")

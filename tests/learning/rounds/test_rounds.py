@@ -1,0 +1,224 @@
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from annotations.corpus.models import Summary, text_key
+from annotations.judgments.models import Judgment
+from annotations.studies.answers import save_answers
+from annotations.studies.invites import invite
+from annotations.studies.leases import claim_assignment
+from annotations.studies.models import Study
+from jobs.launching import cancel
+from jobs.models import Job
+from jobs.signals import tick
+from learning.rounds.models import Loop, Round
+from learning.rounds.setup import teaching_topics
+from learning.trained.training import evidence_of
+from tests.factories import make_collection, make_judgments
+from tests.jobs.running import run_now
+from tests.learning.quick import QUICK, QUICK_FLAGS, sumloop
+
+API = "/api/v1/collections/news/loop/"
+
+
+@pytest.fixture
+def collection(db):
+    """No references, so that the first round has only baselines, and nothing trains slowly."""
+    return make_collection(topics=5, references="")
+
+
+def loop(*words):
+    sumloop("loop", "news", "--teaching", 6, "--held-out", 2, *QUICK_FLAGS, *words)
+    return Round.objects.last()
+
+
+def asked_in(study):
+    return list(Summary.objects.filter(pk__in=[s for t in study.tasks.all() for s in t.summaries]))
+
+
+def fill(study):
+    """A made-up rater who likes bridges."""
+    invite(study, 1)
+    participant = study.participants.last()
+    while assignment := claim_assignment(participant):
+        answers = [
+            {
+                "item": item["id"],
+                "criterion": "responsiveness",
+                "value": min(5, 1 + Summary.objects.get(pk=item["summary"]).text.count("bridge")),
+            }
+            for item in assignment.items
+        ]
+        save_answers(assignment, answers, done=True)
+
+
+def run_jobs():
+    while job := Job.objects.filter(state="queued").first():
+        assert run_now(job).state == "done"
+
+
+@pytest.fixture
+def filled(django_capture_on_commit_callbacks):
+    def fill_and_commit(round_):
+        with django_capture_on_commit_callbacks(execute=True):
+            fill(round_.study)
+
+    return fill_and_commit
+
+
+def test_rounds_learn_from_their_ratings_but_never_from_held_out_topics(collection, filled):
+    first = loop()
+    assert first.model is None
+    assert first.teaching.count() == 6
+    filled(first)
+    second = loop()
+    held_out = set(second.loop.held_out.values_list("pk", flat=True))
+    evidence = evidence_of(second.model)
+    assert len(held_out) == 2
+    assert not held_out & set(evidence.topics)
+    assert {each.summary for each in evidence.ratings} == {s.pk for s in first.teaching.all()}
+    assert set(second.system.summaries.values_list("topic", flat=True)) == held_out
+    assert not held_out & set(second.teaching.values_list("topic", flat=True))
+    assert all(each.system.recipe.for_teaching for each in second.teaching.all())
+
+
+def test_no_text_is_paid_for_twice_and_progress_counts_the_cost(collection, filled, api):
+    rounds = []
+    for _ in range(3):
+        rounds.append(loop())
+        filled(rounds[-1])
+    asked = [(s.topic_id, text_key(s.text)) for each in rounds for s in asked_in(each.study)]
+    assert len(asked) == len(set(asked)) == Judgment.objects.count()
+
+    progress = api.get(API).json()
+    last = progress["rounds"][-1]
+    expected = [min(5, 1 + each.text.count("bridge")) for each in rounds[-1].system.summaries.all()]
+    assert last["score"]["mean"] == pytest.approx(sum(expected) / 2)
+    assert last["ratings_before"] + last["teaching_ratings"] + last["measuring_ratings"] == len(
+        asked
+    )
+    assert progress["baseline"]["n"] == 2
+    assert [each["state"] for each in progress["rounds"]] == ["done"] * 3
+
+
+def test_earlier_systems_are_shown_again_when_asked(collection, filled):
+    filled(loop("--rerate"))
+    second = loop()
+    assert second.baseline in {each.system for each in asked_in(second.study)}
+
+
+def test_with_references_the_first_round_starts_from_rouge_and_draws_on_supmmd(db):
+    make_collection(topics=5)
+    first = loop("--teaching", 30)
+    assert [part.criterion for part in first.model.load().scorer.parts] == ["rouge-2"]
+    assert {each.system.recipe.model for each in first.teaching.all()} == {
+        first.model,
+        first.supmmd,
+    }
+
+
+def test_the_next_round_waits_for_the_study_unless_told_to_close_it(collection):
+    first = loop()
+    with pytest.raises(CommandError, match="not full yet"):
+        loop()
+    assert loop("--close-study").number == 2
+    assert Study.objects.get(pk=first.study_id).state == "closed"
+
+
+def test_a_full_study_starts_the_next_round_up_to_the_last_one_asked_for(collection, filled):
+    filled(loop("--automatic-until", 2))
+    assert Round.objects.last().state == "training"
+    run_jobs()
+    filled(Round.objects.last())
+    assert Round.objects.count() == 2
+
+
+def test_a_round_missed_in_a_crash_is_started_once_by_a_worker(collection):
+    first = loop("--automatic-until", 5)
+    Study.objects.filter(pk=first.study_id).update(filled_at=timezone.now())
+    for _ in range(2):
+        tick.send(None)
+    assert Round.objects.count() == 2
+
+
+def test_a_stopped_round_resumes_where_it_was(collection, api, owner_client):
+    make_judgments(collection)
+    body = {"settings": QUICK, "teaching": 4}
+    assert api.post(f"{API}rounds/", body, format="json").status_code == 202
+    assert "still training" in api.post(f"{API}rounds/").json()["detail"]
+    run_now(Job.objects.get())
+    cancel(Job.objects.get(state="queued"))
+    assert "Resume round 1" in owner_client.get("/").text
+    owner_client.post("/collections/news/loop/rounds/")
+    run_jobs()
+    assert Round.objects.get().state == "rating"
+    assert collection.trained_models.count() == 1
+    assert "Invite annotators" in owner_client.get("/").text
+
+
+def test_a_round_can_choose_among_imported_systems(collection, filled, owner_client):
+    filled(loop("--from", "alpha,beta,gamma"))
+    second = loop()
+    for summary in second.system.summaries.all():
+        winner = second.system.recipe.choices[summary.topic.name]
+        assert summary.text == summary.topic.summaries.get(system__name=winner).text
+    page = owner_client.get("/collections/news/loop/").text
+    assert "on 2 held-out topics" in page
+    assert "The longest" in page
+    assert owner_client.get("/collections/news/loop/progress.svg").status_code == 200
+
+
+def test_a_later_topic_with_a_held_out_source_never_teaches(collection):
+    held_out = loop().loop.held_out.first()
+    twin = collection.topics.create(name="twin", budget=40)
+    for document in held_out.documents.all():
+        twin.documents.create(name=document.name, text=document.text)
+    assert teaching_topics(Loop.objects.get()).count() == 3
+
+
+def test_what_progress_is_measured_by_cannot_change(collection):
+    loop()
+    with pytest.raises(CommandError, match="criterion is fixed"):
+        loop("--criterion", "coherence", "--close-study")
+    assert Study.objects.get().state == "open"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--criterion", "beauty"], "no criterion 'beauty'"),
+        (["--baseline", "oracle"], "neither a stored system nor a baseline"),
+        (["--held-out", 5], "Hold out from 1 to 4"),
+        (["--from", "alpha"], "at least two systems"),
+        (["--raters", 0], "1 to 100 raters"),
+    ],
+)
+def test_a_bad_loop_stores_nothing(collection, words, message):
+    with pytest.raises(CommandError, match=message):
+        loop(*words)
+    assert not Loop.objects.exists()
+
+
+def test_the_form_starts_the_first_round_and_then_offers_only_what_may_change(
+    collection, owner_client
+):
+    assert "Set up round 1" in owner_client.get("/").text
+    form = {"criterion": "coherence", "baseline": "lead", "raters": 2, "teaching": 4}
+    form |= {"automatic_until": 0, "seed": 0}
+    owner_client.post("/collections/news/loop/settings/", form)
+    run_jobs()
+    assert Round.objects.get().study.raters == 2
+    owner_client.post(
+        "/collections/news/loop/settings/", form | {"raters": 3, "criterion": "focus"}
+    )
+    assert Loop.objects.values_list("raters", "criterion").get() == (3, "coherence")
+
+
+def test_deleting_a_collection_takes_its_rounds_and_leaves_its_models(collection, filled, api):
+    filled(loop())
+    model = loop().model
+    assert api.delete("/api/v1/collections/news/?confirm=nope").status_code == 400
+    assert api.delete("/api/v1/collections/news/?confirm=news").status_code == 204
+    assert not Judgment.objects.exists()
+    with pytest.raises(CommandError, match="have been deleted"):
+        sumloop("model", "rebuild", model, "--name", "again")

@@ -1,0 +1,42 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from learning.summarizing.applying import MAX_CHARACTERS
+from tests.factories import sentences
+from tests.learning.quick import sumloop
+
+FIRST, SECOND = (" ".join(sentences(seed, 5)) for seed in "ab")
+
+
+def test_the_api_gives_offsets_that_select_each_sentence(api):
+    documents = [{"text": "😀 " + FIRST}, {"text": SECOND}]
+    body = {"method": "lexrank", "documents": documents, "settings": {"budget": 80}}
+    reply = api.post("/api/v1/summarize/", body, format="json").json()
+    sources = {"document": documents[0]["text"], "document (2)": SECOND}
+    assert len(reply["sentences"]) > 2
+    for each in reply["sentences"]:
+        assert each["text"] in sources[each["document"]][each["start"] : each["end"]]
+
+
+def test_pasted_and_uploaded_documents_are_summarized_and_stay_text(owner_client):
+    upload = "The café of the <b>Müller</b> family reopened on Monday after the flood."
+    form = {
+        "text": f"{FIRST}\r\n---\r\n{SECOND}",
+        "files": [SimpleUploadedFile("news.txt", upload.encode("cp1252"))],
+        **{"method": "lead", "budget": 200, "language": "en"},
+    }
+    page = owner_client.post("/summarize/", form).text
+    assert "Document 2" in page
+    assert "café of the &lt;b&gt;Müller" in page
+    assert '<mark id="source-1">' in page
+
+
+def test_too_much_text_is_refused(api):
+    body = {"method": "lead", "documents": [{"text": "a " * MAX_CHARACTERS}]}
+    reply = api.post("/api/v1/summarize/", body, format="json")
+    assert "Import larger sources into a collection" in reply.json()["detail"]
+
+
+def test_the_command_names_each_sentences_file(db, tmp_path):
+    (tmp_path / "storm.txt").write_text(FIRST)
+    said = sumloop("apply", tmp_path / "storm.txt", "--with", "lead", "--set", "budget=15")
+    assert said.strip() == f"{sentences('a', 1)[0]} [storm.txt]"
