@@ -19,8 +19,8 @@ class Kernel:
 
     @classmethod
     def scaled(cls, gamma: float, typical_distance: float) -> Self:
-        """The paper's values of γ are for its authors' scaling: 2γ ÷ the typical distance."""
-        return cls(2 * gamma / typical_distance)
+        """The paper's values of γ are for its authors' scaling: γ ÷ the typical distance."""
+        return cls(gamma / typical_distance)
 
     def of_cosines(self, cosines: np.ndarray) -> np.ndarray:
         return np.exp((cosines - 1) * np.float32(self.rate))

@@ -48,7 +48,7 @@ class Recipe:
 
 GENERIC: dict[Preset, Recipe] = {
     "paper": Recipe(),
-    "best": Recipe(gamma=1.0, coverage=1.0, compress=True, search="beam", overrun=False),
+    "best": Recipe(coverage=1.0, compress=True, search="beam", overrun=False),
 }
 UPDATE: dict[Preset, Recipe] = {
     "paper": Recipe(update=True, gamma=2.2, beta=0.02, lambda_=0.5, r=0.01),

@@ -13,8 +13,8 @@ from summarizers.supmmd.vectors import Encoder
 
 # A term earns nothing after this many uses in one summary.
 REWARDED_USES = 4
-# Words match some three times as often as pairs, so this weighs ROUGE-1 and ROUGE-2 about alike.
-_WORTH = {"words": 0.3, "pairs": 1.0}
+# Words match over three times as often as pairs, and would otherwise drown them.
+_WORTH = {"words": 0.2, "pairs": 1.0}
 
 
 @dataclass(frozen=True)
