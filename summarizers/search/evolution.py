@@ -16,6 +16,8 @@ from summarizers.search.space import Space
 SURVIVAL, REPRODUCTION, MUTATION = 0.4, 0.4, 0.2
 # Generations with nothing new in them, after which a small space counts as exhausted.
 _BARREN = 10
+# A guide's first few are proposed about equally, and all beyond some rank equally seldom.
+_FAVOURITES, _RANKS_TOLD_APART = 20, 1000
 
 
 class Fitness(base.Fitness):
@@ -112,7 +114,8 @@ def _proposals(candidates: np.ndarray, guide: np.ndarray | None) -> np.ndarray:
     if guide is None:
         return candidates
     best_first = candidates[np.argsort(-guide[candidates], kind="stable")]
-    copies = np.ceil(len(candidates) / (np.arange(len(candidates)) + 20)).astype(np.int64)
+    ranks = np.arange(len(candidates)) + _FAVOURITES
+    copies = np.ceil((min(ranks[-1], _RANKS_TOLD_APART) / ranks) ** 1.5).astype(np.int64)
     return np.repeat(best_first, copies)
 
 

@@ -78,6 +78,12 @@ def choose_parts(
     return weights, notes
 
 
+def balanced(weights: Mapping[str, float]) -> dict[str, float]:
+    """θ_R2 counts as much as people's parts together, which keeps the search from gaming them."""
+    people = sum(weight for name, weight in weights.items() if name != ROUGE)
+    return {name: people or weight if name == ROUGE else weight for name, weight in weights.items()}
+
+
 def _usable(topics: Sequence[Topic]) -> list[str]:
     names = {name for topic in topics for each in topic.summaries for name in each.judgments}
     names |= {each.criterion for topic in topics for each in topic.preferences}

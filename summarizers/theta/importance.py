@@ -62,7 +62,7 @@ def observed_chances(index: TopicIndex, references: Sequence[str]) -> Chances:
     for order in (1, 2):
         table = index.table(order, content_only=False)
         held = [table.count(table.rows(each).ids)[: len(table.keys)] > 0 for each in tokens]
-        shares.append(np.mean(held, axis=0, dtype=np.float32))
+        shares.append(np.mean(held, axis=0).astype(np.float32))
     return Chances(*shares)
 
 

@@ -11,13 +11,14 @@ from summarizers.errors import InputError
 from summarizers.search import Method, Space
 from summarizers.settings import configure, setting_names
 from summarizers.text import budget_for, check_budget
-from summarizers.theta.criteria import ROUGE, check_weights, choose_parts
+from summarizers.theta.criteria import ROUGE, balanced, check_weights, choose_parts
 from summarizers.theta.explanation import Explanation, explain
 from summarizers.theta.extraction import Search
 from summarizers.theta.features.index import index_of
 from summarizers.theta.features.names import label, measured_names
 from summarizers.theta.preparation import Arrays, Preparation
 from summarizers.theta.scorer import Scorer
+from summarizers.theta.standalone import keep_standalone
 from summarizers.theta.training import Recipe, learn
 from summarizers.theta.validation import HeldOut, cross_validate
 from summarizers.topics import Document, Extract, Topic
@@ -110,6 +111,8 @@ class Theta:
                 arrays = self.prepare(topic) if prepared is None else prepared[number]
                 opened.append(self._preparation.open(topic, arrays))
         weights, notes = choose_parts([each.topic for each in opened], self.criteria)
+        if self.criteria is None and self.preset != "paper":
+            weights = balanced(weights)
         names, adaptive = self._preparation.names, self.preset != "paper"
         recipe = Recipe(names, self.model_scores, weights, self.ridge, adaptive, self.seed)
         scorer = learn(recipe, opened, lambda: report(0.8, "Fitting the parts"))
@@ -152,6 +155,8 @@ class Theta:
         """Up to `count` good extracts that differ from one another, the best first."""
         scorer, index = self.scorer, index_of(topic)
         space = Space.of(index.source, budget_for(topic, self.budget), self.overrun)
+        if self.preset != "paper":
+            space = keep_standalone(space)
         search = Search(self.search, self.population, self.generations, self.seed)
         sets = search.varied(scorer, scorer.measurer(index.sentences), space, count)
         return [index.source.extract(chosen) for chosen in sets]

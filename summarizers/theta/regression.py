@@ -32,7 +32,8 @@ class Moments:
 
     @classmethod
     def empty(cls, features: int) -> Self:
-        return cls(*(np.zeros((features + extra,) * 2) for extra in (1, 2, 1)))
+        within, between, preferred = (np.zeros((features + extra,) * 2) for extra in (1, 2, 1))
+        return cls(within, between, preferred)
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(

@@ -8,7 +8,10 @@ import pytest
 import summarizers
 from summarizers import Document, InputError, Topic
 from summarizers.metrics.rouge import Rouge
+from summarizers.search import Space
+from summarizers.text import analyse
 from summarizers.theta import Theta
+from summarizers.theta.standalone import keep_standalone
 from tests.summarizers.theta.corpus import QUICK
 
 
@@ -35,6 +38,7 @@ def test_the_papers_preset_uses_its_features_alone(topics, unseen):
     paper = Theta(preset="paper", **QUICK, validate=False).fit(topics[:3])
     assert len(paper.named_weights()) == 31
     assert paper.scorer.importance is None
+    assert paper.scorer.weights.tolist() == [1, 0.5, 0.5]
     assert Rouge("2").score_topic(unseen, [paper.summarize(unseen).text])[0] > 0.55
 
 
@@ -43,6 +47,27 @@ def test_it_never_reads_a_reference_or_a_judgment(theta, unseen):
     text = theta.summarize(unseen).text
     assert theta.summarize(bare).text == text
     assert theta.score(bare, [text]) == theta.score(unseen, [text])
+
+
+@pytest.mark.parametrize(
+    "leaning",
+    [
+        "He blamed the Kelso dam for the flood on the forty farms.",
+        "But the Kelso dam was blamed for the flood on the farms.",
+        "Still, the Kelso dam was blamed for the flood on the farms.",
+        "That left the Kelso dam and the flooded farms in ruins.",
+        "The Kelso dam caused the flood on the farms, she said.",
+        "Repairing the Kelso dam after the flood on the farms.",
+    ],
+)
+def test_a_sentence_that_leans_on_another_is_offered_only_when_little_else_is(leaning):
+    whole = [
+        "Engineers had warned the council about cracks in the wall.",
+        "The Kelso dam broke on Monday after a week of rain.",
+    ]
+    source = analyse(topic_of(" ".join([*whole, leaning])))
+    assert keep_standalone(Space.of(source, 10, among=[0, 1, 2])).candidates.tolist() == [0, 1]
+    assert keep_standalone(Space.of(source, 25)).candidates.tolist() == [0, 1, 2]
 
 
 def test_candidates_differ_and_start_with_the_summary(theta, unseen):

@@ -27,8 +27,8 @@ def weights_of(theta):
     return {part.criterion: part.weight for part in theta.scorer.parts}
 
 
-def test_the_three_parts_have_the_papers_weights_and_beat_length(theta):
-    assert weights_of(theta) == {"pyramid": 1, "responsiveness": 0.5, "rouge-2": 0.5}
+def test_the_rouge_part_balances_peoples_parts_and_all_beat_length(theta):
+    assert weights_of(theta) == {"pyramid": 1, "responsiveness": 0.5, "rouge-2": 1.5}
     assert theta.learned_criteria == ["pyramid", "responsiveness"]
     assert all(each.beats_length and each.theta > 0.8 for each in theta.held_out)
 
