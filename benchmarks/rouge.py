@@ -2,8 +2,9 @@
 
     python -m benchmarks.rouge [TOPICS]
 
-Every summary of DUC 2004 and 2006, or of their first TOPICS topics. Times are CPU seconds, and
-ours start with empty caches of words and stems.
+Every summary of DUC 2004 and 2006. Perl needs about 20 minutes for 2006; TOPICS cuts that corpus
+short for Perl and `rouge-score`. Times are CPU seconds, and ours start
+with empty caches of words and stems.
 """
 
 import csv
@@ -91,7 +92,7 @@ def against_nist(topics: Sequence[Topic]) -> tuple[Counter[str], Counter[str]]:
 
 
 def main(count: int = 50) -> None:
-    corpora = {name: read_bundle(corpus(name))[:count] for name in RUNS}
+    corpora = {name: read_bundle(corpus(name)) for name in RUNS}
     started = time.process_time()
     Rouge("l").scores(corpora["duc2004"][0], ["Load the compiled code."])
     print(
@@ -99,6 +100,7 @@ def main(count: int = 50) -> None:
     )
     equal, rows = against_nist(corpora["duc2006"])
     print(f"NIST's rows: {equal.total():,} of {rows.total():,} equal; others: {dict(rows - equal)}")
+    del corpora["duc2006"][count:]
     for name, topics in corpora.items():
         against_perl(name, topics)
         against_rouge_score(name, topics)

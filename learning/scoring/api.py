@@ -48,8 +48,8 @@ class Evaluate(APIView):
 
         collection = collection_for(request.user, name)
         given = validated(serializers.EvaluationOrderSerializer, request.data)
-        order = EvaluationOrder(**given | {"folds": read_folds(given["folds"])})
-        job = start_evaluating(collection, order, user=request.user)
+        given["folds"] = read_folds(given["folds"])
+        job = start_evaluating(collection, EvaluationOrder(**given), user=request.user)
         return Response(JobSerializer(job).data, status=202)
 
 

@@ -36,7 +36,7 @@ def answer_of(measurement: Measurement) -> str:
     if not result["systems"]:
         return "No summary has a score."
     best = result["systems"][0]
-    return f"{best['system']} does best on {result['metric']}, with a mean of {best['mean']:.4g}."
+    return f"System {best['system']} has the best mean on {result['metric']}: {best['mean']:.4g}."
 
 
 def verdict(result: Result) -> str:

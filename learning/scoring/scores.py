@@ -68,7 +68,7 @@ class Scores:
 
 
 def _means(rows: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
-    means = {}
+    means: dict[str, float | None] = {}
     for key in ("value", "precision", "f"):
         if key in rows[0]:
             names = (

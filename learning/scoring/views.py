@@ -94,7 +94,7 @@ def _launch_page(
 
 
 def _shown(shown: Measurement) -> dict[str, Any]:
-    parts = [
+    parts: list[dict[str, Any]] = [
         {"name": name, "part": part, "formats": list(downloads.formats_of(part))}
         for name, part in parts_of(shown).items()
         if name != "scores"

@@ -36,9 +36,8 @@ class Baseline:
         fitting = int(np.searchsorted(np.cumsum(source.lengths[ranked]), budget, side="right"))
         if not self.overrun:
             return source.extract(source.fill(ranked[:fitting], budget, preference))
-        last = (
-            ranked[fitting : fitting + 1] if source.lengths[ranked[:fitting]].sum() < budget else []
-        )
+        room_left = bool(source.lengths[ranked[:fitting]].sum() < budget)
+        last = ranked[fitting : fitting + room_left]
         return source.extract([*sorted(ranked[:fitting]), *last], ordered=True)
 
 

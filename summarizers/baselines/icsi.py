@@ -7,13 +7,14 @@ import numpy as np
 
 from summarizers.baselines.base import Objective
 from summarizers.baselines.coverage import Covering, covered_worth
-from summarizers.baselines.terms import TermCounts, content_bigrams, content_words
+from summarizers.baselines.terms import TermCounts, content_bigrams
 from summarizers.errors import InputError
-from summarizers.text import Source
+from summarizers.text import Sentence, Source
 from summarizers.topics import Topic
 
 FEWEST_DOCUMENTS = 3  # that a bigram must be in, where enough of them are
 FEWEST_CONCEPTS = 10
+TIE_BREAK = 0.001  # Many extracts cover bigrams equally well; their single words decide.
 
 
 @dataclass
@@ -27,25 +28,24 @@ class ICSI(Covering):
             raise InputError(f"The opening_bonus must be 0 or more, not {self.opening_bonus}.")
 
     def _concepts(self, topic: Topic, source: Source) -> tuple[Objective, np.ndarray]:
-        terms, weights = _weighted_concepts(source)
+        terms = TermCounts(source, _bigrams_and_words)
+        is_bigram = np.array([*(isinstance(term, tuple) for term in terms.columns), False])
         opens = np.array([sentence.position == 0 for sentence in source.sentences])
-        payments = (weights + self.opening_bonus * (opens @ terms.rows.sign()) * (weights > 0))[
-            None
-        ]
+        weights = _frequencies(terms, is_bigram)
+        weights = weights + self.opening_bonus * (opens @ terms.rows.sign()) * (weights > 0)
+        payments = np.where(is_bigram, weights, TIE_BREAK * weights)[None]
         value = partial(covered_worth, payments=payments)
         return Objective(terms.rows, terms.of_texts, value), payments
 
 
-def _weighted_concepts(source: Source) -> tuple[TermCounts, np.ndarray]:
-    """A small source shares few bigrams between documents; then sentences count, then words."""
-    bigrams = TermCounts(source, content_bigrams)
-    documents = bigrams.document_frequencies()
-    for counts, least in (
-        (documents, FEWEST_DOCUMENTS),
-        (documents, 2),
-        (bigrams.sentence_frequencies(), 2),
-    ):
-        if (counts >= least).sum() >= FEWEST_CONCEPTS:
-            return bigrams, counts * (counts >= least)
-    words = TermCounts(source, content_words)
-    return words, words.sentence_frequencies()
+def _bigrams_and_words(sentence: Sentence, language: str) -> list[tuple[str, str] | str]:
+    return [*content_bigrams(sentence, language), *sentence.content_stems]
+
+
+def _frequencies(terms: TermCounts, is_bigram: np.ndarray) -> np.ndarray:
+    """A small source shares few bigrams between documents; then its sentences count instead."""
+    documents, sentences = terms.document_frequencies(), terms.sentence_frequencies()
+    for counts, least in ((documents, FEWEST_DOCUMENTS), (documents, 2), (sentences, 2)):
+        if (counts[is_bigram] >= least).sum() >= FEWEST_CONCEPTS:
+            return counts * (counts >= least)
+    return sentences * ((sentences >= 2) | ~is_bigram)

@@ -16,7 +16,7 @@ _STEP_4 = (
     "al", "er", "ic", "ou",
 )  # fmt: skip
 # Each rule: its suffixes, longest first; what replaces them; the measure that the stem must pass.
-_RULES = (
+_RULES: tuple[tuple[tuple[str, ...], dict[str, str], int], ...] = (
     (tuple(_STEP_2), _STEP_2, 0),
     (tuple(_STEP_3), _STEP_3, 0),
     (_STEP_4, {}, 1),

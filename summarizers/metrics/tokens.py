@@ -36,7 +36,7 @@ class Tokenizer:
     def _cut(self, text: str, room: int) -> list[str]:
         if self.language != "en":
             return languages.first_words(text, room).split("\n")
-        kept = []
+        kept: list[str] = []
         for line in text.split("\n"):
             pieces = line.encode("ascii", "replace").split()
             if pieces and line[0] in " \t\r\f\v":

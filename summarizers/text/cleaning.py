@@ -9,8 +9,12 @@ from summarizers.text.sentences import LIST_MARKER
 
 _DASH = r"(?:_|--?|[–—])"
 _AGENCY = r"\((?:AP|AFP|UPI|Reuters|Xinhua|dpa|DPA|CNN|Bloomberg|Kyodo|ANSA|EFE|PTI|IPS)\)"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DATE = rf"(?:{_MONTH} \d\d?(?:-\d\d?)?(?:,? \d{{4}})?|(?:{_MONTH},? )?\d{{4}})"
 _LEAD_IN = regex.compile(
     rf"\s*(?:{LIST_MARKER}|_+ +|--+ *"
+    # "July 25, 2000:" and "Aug. 18 --" in a timeline
+    rf"|{_DATE}(?::| _| --| [–—]) +(?=\p{{Lu}})"
     # "TROY, Mich. (AP) --", "ETHETE, Wyo. _" and "BERLIN (dpa) -"
     rf"|[^()\n\"`]{{0,60}}?{_AGENCY} *(?:{_DASH}+|:|(?=\p{{Lu}}))\s*"
     rf"|\p{{Lu}}[\p{{Lu}}.'’ -]{{1,30}}[\p{{Lu}}.](?:, ?\p{{Lu}}[\w.' -]{{1,25}}?){{0,3}},?"
@@ -36,12 +40,13 @@ _OPENING_TEX_QUOTE = re.compile(r"(?<![^\s(\"])`(?=\w)")
 _SPACED_DASH = re.compile(r" (?:_|--) ?")
 # Hebrew writes acronyms with a quotation mark inside.
 _QUOTE = re.compile(r"[\"“”„«»「」](?<![א-ת]\"(?=[א-ת]))")
-_SHOUTED_START = re.compile(
-    r"[A-Z']{2,}(?: [A-Z'\d]{2,})*(?::|—)|(?:[A-Z']{2,},? ){3}|[A-Z]{7,} [A-Z]"
+# A heading in capitals that runs into the prose, or a turn in an interview
+_LABELLED_START = re.compile(
+    r"[A-Z']{2,}(?: [A-Z'\d]{2,})*(?::|—)|(?:[A-Z']{2,},? ){3}|[A-Z]{7,} [A-Z]|[QA][.:] (?![A-Z]\.)"
 )
 _CLOSERS = "\"'”’»«“)]」』） "
 _TERMINAL = regex.compile(r"[\p{Sentence_Terminal};;…]")
-_BRACKETS = ("()", "[]", "（）")
+_BRACKETS = (("(", ")"), ("[", "]"), ("（", "）"))
 
 
 def prose_start(text: str, start: int, end: int) -> int:
@@ -90,7 +95,7 @@ def starts_well(sentence: str) -> bool:
     """Not the tail of another sentence, nor an aside in brackets."""
     first_word = sentence.lstrip("\"'“‘«„ ").partition(" ")[0]
     return not (
-        first_word.islower() or sentence[0] in "([.,;:-—*_" or _SHOUTED_START.match(sentence)
+        first_word.islower() or sentence[0] in "([.,;:-—*_" or _LABELLED_START.match(sentence)
     )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from itertools import islice
 from pathlib import Path
 from threading import Lock
 
@@ -25,7 +26,7 @@ _BUDGET_WORD = regex.compile(
     rf"\p{{P}}*(?:[{_IDEOGRAPH}]|(?:[{_UNSPACED}]\p{{M}}*){{1,4}})\p{{P}}*"
     rf"|[^\s{_IDEOGRAPH}{_UNSPACED}]+"
 )
-_SPACED_WORD = re.compile(r"\S+")
+_SPACED_WORD = regex.compile(r"\S+")
 _SAME_LANGUAGE = {"nb": "no", "nn": "no", "iw": "he", "english": "en", "eng": "en"}
 
 
@@ -59,10 +60,8 @@ def count_words(text: str) -> int:
 def first_words(text: str, count: int) -> str:
     """The text up to the end of its first `count` words, as a budget counts them."""
     pattern = _BUDGET_WORD if _WITHOUT_SPACES.search(text) else _SPACED_WORD
-    for number, word in enumerate(pattern.finditer(text), start=1):
-        if number == count:
-            return text[: word.end()]
-    return text
+    last = next(islice(pattern.finditer(text), count - 1, None), None)
+    return text[: last.end()] if last else text
 
 
 def stems(text: str, language: str = "en") -> list[str]:

@@ -20,7 +20,9 @@ _PARAGRAPH_BREAK = re.compile(
 )
 _LEADING_MARKER = re.compile(rf"\s*{LIST_MARKER}")
 # The splitter never cuts inside quotation marks, so one stray mark would swallow a page.
-_HIDDEN = re.compile(r"[\"`'\r\n\t\u2028\x85\xa0\u202f“”„«»‘’「」『』](?<!\w['’](?=\w))")
+_HIDDEN = re.compile(
+    r"[\"`'\r\n\t\u2028\x85\xa0\u202f“”„«»‘’「」『』\ud800-\udfff](?<!\w['’](?=\w))"
+)
 _OPENING_QUOTE = re.compile(r"(?:(?<=\s)[\"`'‘“„«»]+|[“「『]+|(?<=\s)(?:«|``)\s)$")
 _TITLE = re.compile(r"(?<![^\s(\"`“«])(?:[A-Z]|MM|Mr|Mrs|Ms|Dr|Mt|Ft|Gen|Sen|Rep|Gov|vs?)\.$")
 _AFTER_A_TIME = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East")

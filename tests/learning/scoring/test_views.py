@@ -24,7 +24,7 @@ def test_the_score_page_launches_a_job_and_then_leads_with_its_answer(owner_clie
     assert owner_client.post(url, {"metric": "js-2", "settings": "stem=false"}).status_code == 302
     finish()
     page = owner_client.get(url).text
-    assert "does best on js-2" in page
+    assert "has the best mean on js-2" in page
     assert "stem:false" in page
 
 

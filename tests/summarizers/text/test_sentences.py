@@ -17,6 +17,7 @@ def split(text, language="en", **options):
         ("en", ["``It is over,'' he said.", "``We lost.''", "They left."]),
         ("en", ['A stray " mark stands here.', "It swallows nothing.", 'Nor does " this.']),
         ("en", ["It rained 😀 on the cafe\u0301.", "Then it stopped."]),
+        ("en", ["Half an emoji \ud83d was pasted.", "It does no harm."]),
         ("de", ["Am 3. Oktober kam z. B. Dr. Müller.", "„Es ist gut.“", "»Nein«, sagte sie."]),
         ("fr", ["M. Roy est venu.", "« Tout va bien. »", "Il est parti."]),
         ("cs", ["Dne 3. října přišel např. pan Novák.", "Pak odešel."]),

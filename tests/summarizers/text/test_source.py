@@ -26,6 +26,8 @@ def source(*texts, language="en"):
         "Berlin (dpa) - ",
         "LONDON — ",
         "* ",
+        "July 25, 2000: ",
+        "Aug. 18 -- ",
     ],
 )
 def test_a_dateline_is_left_out_of_the_text_and_the_offsets(lead_in):
@@ -54,7 +56,7 @@ def test_headlines_fragments_pieces_of_quotations_and_repeats_are_unfit():
     text = (
         f"Old dam breaks above the town\n\n{PROSE} Not again. "
         '"We heard it go at dawn. I ran for the hills at once. Nobody was hurt," he said. '
-        f"{PROSE} Aid came on the next day."
+        f"{PROSE} Aid came on the next day.\n\nA. By the bite of a mosquito."
     )
     fit = [each.text for each in source(text).sentences if each.fit]
     assert fit == [PROSE, "Aid came on the next day."]
