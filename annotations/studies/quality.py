@@ -91,7 +91,7 @@ def _doubts(record: Record, options: Options) -> Iterator[str]:
         yield f"Answered {changed} of {record.repeats} repeated questions differently."
     pace = record.seconds_a_summary
     if pace is not None and pace < options.min_seconds:
-        yield f"Spent {pace:.1f} s on a summary, under the {options.min_seconds:g} s expected."
+        yield f"Spent {pace:.2g} s on a summary, under the {options.min_seconds:g} s expected."
     if record.one_value and record.ratings >= _ENOUGH:
         yield f"Gave the same value to all {record.ratings} questions."
     if record.distance is not None and record.distance > _FAR:

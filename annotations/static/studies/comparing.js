@@ -21,7 +21,13 @@ export function drawComparison(root, page, desk, ask) {
 
   desk.onKey((event) => questions.press(event, desk.ready) || touched.press(event.key.toLowerCase()));
   const reading = el("div", { class: "reading side-by-side" }, cards.map((card) => card.element));
-  root.replaceChildren(el("div", { class: `stage ${page.kind}` }, reading, questions.element));
+  const jumps = cards.map(({ title, element }) =>
+    el("button", { onclick: () => reading.scrollTo(0, element.offsetTop) }, title),
+  );
+  root.replaceChildren(
+    el("nav", { class: "steps jumps", "aria-label": "Go to a summary" }, jumps),
+    el("div", { class: `stage ${page.kind}` }, reading, questions.element),
+  );
   questions.begin();
   desk.say(cards.map(({ title, item }) => `${title}. ${item.text.trim() || "It is empty."}`).join(" "));
 

@@ -3,6 +3,7 @@ import { byId, isTyping } from "./dom.js";
 import { prose } from "./screens.js";
 
 const IDLE = 180_000; // after this long without a touch, a page's clock stops
+const SCROLLS = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 };
 const SAVING = {
   saving: "Saving…",
   saved: "Saved",
@@ -93,9 +94,17 @@ function handle(event, actions) {
   if (onward) !event.repeat && actions.next();
   else if (key === "Escape") actions.resume();
   else if (isTyping(event) || !byId("shortcuts").checked) return false;
+  else if (key in SCROLLS && target.matches("[type=radio], #next")) return scrollSummary(SCROLLS[key]);
   else if (key === "/") actions.openSources();
   else if (key === "?") byId("help").showModal();
   else if (key.toLowerCase() === "b") actions.back();
   else return false;
   return true;
+}
+
+/** Left to the browser, a reader's arrow key would choose a point on the scale. */
+function scrollSummary(share) {
+  const reading = document.querySelector(".reading");
+  reading?.scrollBy(0, share * reading.clientHeight);
+  return Boolean(reading);
 }

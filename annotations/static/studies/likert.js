@@ -4,14 +4,16 @@ import { Questions, choice, legend, titleOf, valueOf, verdicts } from "./questio
 import { SummaryCard } from "./summary.js";
 
 const MOST_BUTTONS = 11;
+const TYPING_PAUSE = 800;
 
 function buttons(criterion, heading, current, choose) {
   const { min, max, points } = criterion;
+  // Where the values are not digits, as from -2 to 2, a digit stands for a position.
+  const first = min >= 0 && max <= 10 ? min : 1;
   const options = Array.from({ length: max - min + 1 }, (_, index) => {
-    const value = min + index;
-    const own = min >= 0 && max <= 10; // otherwise a digit stands for a position
-    const digit = own ? value : index + 1;
-    return { value, label: String(value), note: points[value], digit: digit < 10 ? digit : digit === 10 && (min > 0 || !own) ? 0 : null };
+    const [value, number] = [min + index, first + index];
+    const digit = number < 10 || (number === 10 && first > 0) ? number % 10 : null;
+    return { value, label: String(value), note: points[value], digit };
   });
   return choice(heading, options, current, choose);
 }
@@ -20,8 +22,21 @@ function numberField(criterion, heading, current, choose) {
   const { min, max, points } = criterion;
   const input = el("input", {
     type: "number", min, max, value: current(), required: true, step: criterion.whole_numbers ? 1 : "any",
-    oninput: () => input.checkValidity() && choose(input.valueAsNumber),
+    oninput() {
+      // The 7 on the way to 75 is no answer, so typing is saved once it pauses.
+      clearTimeout(typing);
+      typing = setTimeout(keep, TYPING_PAUSE);
+    },
+    onchange: keep,
+    onkeydown: ({ key }) => key === "Enter" && keep(),
   });
+  let typing;
+  function keep() {
+    clearTimeout(typing);
+    if (input.checkValidity() && input.valueAsNumber !== current()) choose(input.valueAsNumber);
+  }
+  input.addEventListener("focus", () => addEventListener("pagehide", keep));
+  input.addEventListener("blur", () => removeEventListener("pagehide", keep));
   const notes = Object.entries(points).sort(([a], [b]) => a - b).map(([value, note]) => `${value}: ${note}`);
   const element = el("fieldset", { class: "question" }, heading,
     el("label", { class: "amount" }, input, `From ${min} to ${max}`),

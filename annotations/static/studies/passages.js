@@ -1,6 +1,8 @@
 // The source sentence closest to a summary's sentence. It reads only the two texts, so an extract
 // is treated like any other summary, and nothing tells which system wrote it.
 const STEM = 5; // letters; a rough stem that needs no dictionary
+// The browser would end a sentence at "U.S." or "Dr.", so their stops are hidden from it.
+const ABBREVIATION = /(?<![\p{L}\p{N}])(\p{Lu}\p{Ll}{0,2})\./gu;
 
 function segmenter(language, granularity) {
   try {
@@ -20,7 +22,7 @@ export function passageFinder(paragraphs, language) {
         .map((word) => word.segment.slice(0, STEM)),
     );
   const passages = paragraphs.flatMap((text, paragraph) =>
-    [...bySentence.segment(text.replace(/\s/g, " "))].map(({ segment, index }) => ({
+    [...bySentence.segment(text.replace(/\s/g, " ").replace(ABBREVIATION, "$1 "))].map(({ segment, index }) => ({
       paragraph,
       start: index,
       end: index + segment.trimEnd().length,

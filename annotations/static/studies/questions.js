@@ -22,7 +22,11 @@ export function choice(heading, options, current, choose) {
       digit != null && !String(label).includes(digit) && el("kbd", { "aria-hidden": "true" }, digit)),
   );
   const worded = options.some(({ note }) => note);
-  const element = el("fieldset", { class: "question" }, heading, el("div", { class: worded ? "scale worded" : "scale" }, labels));
+  const scale = el("div", { class: worded ? "scale worded" : "scale" }, labels);
+  // On a phone the descriptions stand under the scale, so that all its points stay in view.
+  const notes = options.map(({ label, note }) => note && [el("b", {}, label), `\u00a0${note} `]);
+  const key = worded && el("p", { class: "key", dir: "auto", "aria-hidden": "true" }, notes);
+  const element = el("fieldset", { class: "question" }, heading, scale, key);
   const refresh = () => inputs.forEach((input, index) => (input.checked = options[index].value === current()));
   function pick(value) {
     if (value !== current()) choose(value);

@@ -19,6 +19,9 @@ export class Session {
   constructor({ request, path, status, outbox, draw }) {
     Object.assign(this, { request, path, status, outbox, draw });
     this.trail = [...status.history];
+    addEventListener("popstate", ({ state }) => {
+      if (this.trail.includes(state?.page)) this.#move(() => this.#revisit(state.page));
+    });
     frame.listen({
       next: () => this.next(),
       back: () => this.back(),
@@ -174,6 +177,7 @@ export class Session {
       page.answers.push(...this.outbox.waiting.flatMap((entry) => (entry.page === page.id && entry.answers) || []));
     }
     this.#pages.set(page.id, page);
+    if (history.state?.page !== page.id) history[this.page ? "pushState" : "replaceState"]({ page: page.id }, "");
     // This device's clock may be behind that of the one on which the page was begun.
     for (const { revision } of page.answers) this.#revision = Math.max(this.#revision, revision ?? 0);
     Object.assign(this, { page, shownAt: this.#clock(), onKey: null });

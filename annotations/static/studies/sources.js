@@ -22,6 +22,7 @@ export class Sources {
     byId("show-sources").addEventListener("click", () => this.toggle());
     byId("jump").addEventListener("change", ({ target }) => {
       byId("documents").children[target.value].scrollIntoView();
+      target.selectedIndex = 0;
     });
   }
 
@@ -39,7 +40,8 @@ export class Sources {
     ];
     byId("documents").replaceChildren(...texts.map((each) => this.#article(each)));
     byId("documents").scrollTop = 0;
-    byId("jump").replaceChildren(...texts.map(({ label }, value) => el("option", { value }, label)));
+    const places = texts.map(({ label }, value) => el("option", { value }, label));
+    byId("jump").replaceChildren(el("option", { disabled: true, selected: true }, "Go to…"), ...places);
     byId("jump").hidden = texts.length < 3;
     byId("sources").hidden = byId("show-sources").hidden = !texts.length;
     byId("search").value = "";

@@ -73,13 +73,13 @@ export class SummaryCard {
   #clicked({ target, detail }) {
     if (!target.dataset.start || detail > 1 || !getSelection().isCollapsed) return;
     const at = Number(target.dataset.start);
-    // Drawing again would undo a double click's selection, so only the class moves.
     this.showSentence(this.item.sentences.findIndex(([start, end]) => start <= at && at < end));
   }
 
   #draw() {
     const marked = this.marked;
     const drawn = JSON.stringify(marked);
+    // Drawing again would undo a double click's selection, so it waits for the marks to change.
     if (drawn !== this.drawn) {
       const marks = [
         ...this.item.sentences.map(([start, end]) => ({ start, end, className: "sentence" })),

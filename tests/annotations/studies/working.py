@@ -2,6 +2,7 @@
 
 from rest_framework.test import APIClient
 
+from annotations.corpus.models import Collection
 from annotations.studies.creating import create_study
 from annotations.studies.invites import invite
 from annotations.studies.models import Assignment
@@ -68,3 +69,13 @@ def rating(page, value, item=0, **more):
 
 def expire_leases():
     Assignment.objects.filter(expires_at__isnull=False).update(expires_at="2020-01-01T00:00Z")
+
+
+def study_of_texts(*texts, source="The dam broke. Farms were flooded.", language="en", **design):
+    """One topic, with a system for each text."""
+    collection = Collection.objects.create(name="texts")
+    topic = collection.topics.create(name="t1", title="Flood", language=language)
+    topic.documents.create(name="d1", text=source)
+    for number, text in enumerate(texts):
+        topic.summaries.create(system=collection.systems.create(name=f"s{number}"), text=text)
+    return make_study(collection, **design)

@@ -1,0 +1,56 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from annotations.studies.invites import invite
+
+expect.set_options(timeout=30_000)
+
+
+class Desk:
+    """An annotator's tab."""
+
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+
+    def open(self, study, ready=".question"):
+        self.link = invite(study, 1, self.address)[0].link
+        self.page.goto(self.link)
+        self.page.wait_for_selector(ready)
+        return self
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def shows(self, selector, text=""):
+        expect(self.page.locator(selector).first).to_be_visible()
+        expect(self.page.locator(selector).first).to_contain_text(text)
+
+    def saved(self):
+        self.shows("#saved", "Saved")
+
+    def chosen(self):
+        return [each.get_attribute("value") for each in self.page.locator("#work :checked").all()]
+
+    def texts(self):
+        return self.page.locator(".summary-text").all_text_contents()
+
+    def serious_faults(self):
+        found = Axe().run(self.page).response["violations"]
+        return [
+            (each["id"], each["nodes"][0]["html"])
+            for each in found
+            if each["impact"] in ("serious", "critical")
+        ]
+
+
+@pytest.fixture
+def desk(page, live_server):
+    yield Desk(page, live_server.url)
+    # Requests still on their way would race with the emptying of the database.
+    if not page.is_closed():
+        page.wait_for_load_state("networkidle")

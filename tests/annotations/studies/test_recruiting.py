@@ -1,0 +1,138 @@
+import json
+
+import pytest
+from django.core.management import call_command
+from rest_framework.test import APIClient
+
+from annotations.studies.invites import invite, renew_link, revoke
+from annotations.studies.models import Participant, Study
+from annotations.studies.recruiting import make_open_link, set_codes, withdraw_open_link
+from summarizers.errors import InputError
+from tests.annotations.studies.working import Rater, expire_leases, make_study, rating
+
+
+class Platform:
+    def __init__(self, collection, **design):
+        self.study = make_study(collection, **design)
+        self.link = make_open_link(self.study)
+
+    def knock(self, participant):
+        body = {"secret": self.link.partition("#join=")[2], "participant": participant}
+        return APIClient().post(f"/api/v1/studies/{self.study}/join/", body, format="json")
+
+    def send(self, participant):
+        return Rater(self.study, self.knock(participant).json()["token"])
+
+    def outcome_of(self, rater):
+        return {code: outcome for outcome, code in self.study.codes.items()}.get(
+            rater.desk()["code"]
+        )
+
+
+def test_secrets_are_in_the_fragment_and_are_not_stored(collection):
+    platform = Platform(collection)
+    (made,) = invite(platform.study, 1)
+    stored = str([*Participant.objects.values(), *Study.objects.values()])
+    for link in (made.link, platform.link):
+        address, _, fragment = link.partition("#")
+        assert "sl_" not in address
+        assert fragment.removeprefix("join=") not in stored
+    assert "?PROLIFIC_PID={{%PROLIFIC_PID%}}&" in platform.link
+
+
+def test_a_new_link_keeps_the_annotators_work_and_stops_the_old_one(collection):
+    old = Rater(make_study(collection))
+    page = old.next()
+    new = Rater(old.study, renew_link(old.participant).token)
+    assert old.ask().status_code == 401
+    assert new.next()["id"] == page["id"]
+
+
+def test_a_paid_participant_does_the_reserved_pages_and_only_then_gets_the_code(collection):
+    platform = Platform(collection, paid_pages=2)
+    rater = platform.send("p1")
+    rater.finish(rater.next())
+    assert rater.desk()["code"] == ""
+
+    assert len(rater.work()) == 1
+    assert platform.outcome_of(rater) == "finished"
+    code = platform.study.codes["finished"]
+    assert rater.desk()["return_url"] == f"https://app.prolific.com/submissions/complete?cc={code}"
+
+
+def test_someone_is_admitted_only_if_all_their_pages_can_be_reserved(collection):
+    platform = Platform(collection, paid_pages=2)
+    platform.send("p1")
+    late = platform.send("p2")
+    assert (late.next(), platform.outcome_of(late)) == (None, "full")
+    assert platform.study.assignments.count() == 2
+
+    expire_leases()
+    assert len(platform.send("p2").work()) == 2
+
+
+def test_a_returning_participant_resumes_on_any_device(collection):
+    platform = Platform(collection, paid_pages=2)
+    phone = platform.send("p1")
+    page = phone.next()
+    phone.put(page, rating(page, 4))
+    assert platform.send("p1").next() == phone.next()
+    assert platform.study.participants.count() == 1
+
+
+def test_refusing_consent_has_its_own_code_and_frees_the_reservation(collection):
+    platform = Platform(collection, paid_pages=3, consent="Do you agree?")
+    unwilling = platform.send("p1")
+    assert unwilling.ask().status_code == 403
+    unwilling.ask("consent", agreed=False)
+    assert platform.outcome_of(unwilling) == "no_consent"
+
+    willing = platform.send("p2")
+    willing.ask("consent", agreed=True)
+    assert len(willing.work()) == 3
+
+
+def test_being_screened_out_has_its_own_code_and_frees_the_reservation(collection):
+    known = [{"use": "qualification", "topic": "t1", "system": "A", "low": 4}]
+    platform = Platform(collection, paid_pages=3, known=known)
+    failing = platform.send("p1")
+    assert len(failing.work(1)) == 1
+    assert platform.outcome_of(failing) == "screened_out"
+    assert len(platform.send("p2").work(5)) == 4
+
+
+def test_joining_needs_the_present_link_and_a_real_id(collection):
+    platform = Platform(collection)
+    assert platform.knock("{{%PROLIFIC_PID%}}").status_code == 400
+    revoke(platform.send("p1").participant)
+    assert platform.send("p1").ask().status_code == 401
+    withdraw_open_link(platform.study)
+    assert platform.knock("p2").status_code == 403
+
+
+def test_each_outcome_needs_a_code_of_its_own(collection):
+    with pytest.raises(InputError, match="of its own"):
+        set_codes(make_study(collection), {"finished": "C1", "full": "C1"})
+
+
+def test_outside_ids_reach_the_owners_payment_sheet_and_nothing_else(
+    collection, owner_client, api, outsider, tmp_path
+):
+    platform = Platform(collection, paid_pages=2)
+    platform.send("-5f3a9c").work(seconds=90)
+
+    sheet = owner_client.get("/studies/first/payments.csv").content.decode()
+    assert "'-5f3a9c" in sheet
+    assert f"finished,{platform.study.codes['finished']},2,6,3" in sheet
+
+    call_command("export", "news", "--out", str(tmp_path / "out"))
+    exported = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
+    replies = [api.get(f"/api/v1/{p}").json() for p in ("judgments/", "studies/first/annotators/")]
+    assert replies[0]["count"] == 6
+    assert "5f3a9c" not in json.dumps([exported, replies])
+
+    collection.memberships.create(user=outsider, role="researcher")
+    owner_client.force_login(outsider)
+    api.force_authenticate(outsider)
+    assert owner_client.get("/studies/first/payments.csv").status_code == 403
+    assert api.get("/api/v1/studies/first/payments/").status_code == 403
