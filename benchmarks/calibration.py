@@ -1,6 +1,6 @@
 """How often the report's test finds a difference that is not there, beside the plain t-test.
 
-python -m benchmarks.calibration [--studies 1000] [--world fitted] [--answers ratings]
+python -m benchmarks.calibration [--studies 600] [--world fitted] [--answers ratings]
 """
 
 import argparse
@@ -112,7 +112,7 @@ def measure(design: Design, world: World, studies: int, answers: str, seed: int)
 def main() -> None:
     known = worlds()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=1000, help="for each design")
+    parser.add_argument("--studies", type=int, default=600, help="for each design")
     parser.add_argument("--world", choices=known, default="fitted")
     parser.add_argument("--answers", choices=["ratings", "rankings"], default="ratings")
     parser.add_argument("--design", default="", help="only those whose name holds this")

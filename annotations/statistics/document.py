@@ -27,6 +27,7 @@ class Quotation:
     text: str
 
 
+MOST_ANALYSED_IN_BRIEF = 200_000
 # A string is a paragraph. Empty ones, and None, are dropped.
 Block = Heading | Quotation | Table | Picture | str | None
 
@@ -44,6 +45,9 @@ def blocks(report: Report, *, in_full: bool) -> Iterator[Block]:
         yield from _question(criterion)
     yield from _exclusions(report, report.studies or list(report.collection.studies.all()))
     yield Heading("Results")
+    if not in_full and sum(len(part.chosen.rows) for part in parts) > MOST_ANALYSED_IN_BRIEF:
+        yield "These are too many judgments to analyse during an export. Run sumloop report."
+        return
     yield report_tables.overview(report) if in_full and len(parts) > 1 else None
     yield report_tables.unsupported(report)
     for part in parts:
@@ -86,7 +90,11 @@ def _exclusions(report: Report, studies: list[Study]) -> Iterator[Block]:
     yield Heading("Exclusions")
     left_out = facts.left_out(report, report.judged)
     rows = [(facts.CAUSES[cause], number) for cause, number in left_out.items() if number]
-    yield Table("Stored but not counted", ["Judgments", "n"], rows) if rows else "None is left out."
+    yield (
+        Table("Stored but not counted", ["Judgments", "n"], rows)
+        if rows
+        else "No judgment was left out."
+    )
     people = [
         (each.annotator.public_name, each.study.name, each.exclusion_reason or "none given")
         for each in facts.exclusions(studies)
@@ -119,6 +127,7 @@ def _results(report: Report, in_full: bool) -> Iterator[Block]:
 def html_report(report: Report) -> str:
     """One file that loads nothing. It names annotators by their pseudonyms."""
     report = Report(report.collection, report.scope, pseudonyms=True)
+    report.judged = [name for name in report.judged if report.scope.criterion in ("", name)]
     found = [(type(block).__name__, block) for block in blocks(report, in_full=True) if block]
     context = {"collection": report.collection, "blocks": found}
     return render_to_string("annotations/statistics/document.html", context)

@@ -51,14 +51,15 @@ def _design(chosen: Selection) -> str:
     if not ratings.annotators.any():
         return "one annotator's work"
     teams: dict[int, set[int]] = {}
-    for topic, annotator in zip(ratings.topics.tolist(), ratings.annotators.tolist(), strict=True):
-        teams.setdefault(topic, set()).add(annotator)
+    people = int(ratings.annotators.max()) + 1
+    for page in np.unique(ratings.topics * people + ratings.annotators).tolist():
+        teams.setdefault(page // people, set()).add(page % people)
     distinct = {frozenset(team) for team in teams.values()}
     if len(distinct) == 1:
         return "crossed: every annotator has every topic"
     if max(map(len, distinct)) == 1:
         return "nested: each topic has one annotator"
-    if sum(map(len, distinct)) == ratings.annotators.max() + 1:
+    if sum(map(len, distinct)) == people:
         return f"nested: {len(distinct)} blocks of annotators, each with its own topics"
     return "partly crossed: annotators have overlapping topics"
 

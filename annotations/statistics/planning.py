@@ -34,13 +34,13 @@ class Plan:
 
     @property
     def table(self) -> Table:
-        headers = ["Raters for a summary", "Topics", "Annotators", "Ratings", "Hours", "Cost"]
+        headers = ["Raters", "Topics", "Annotators", "Ratings", "Hours", "Cost"]
         reasons = dict.fromkeys(option.reason for option in self.options if option.reason)
         rows = [
             [*astuple(each)[:4], each.hours, each.cost and round(each.cost)]
             for each in self.options
         ]
-        return Table("Study sizes", headers, rows, " ".join(reasons))
+        return Table("Study sizes", headers, rows, " ".join(reasons), decimals=1)
 
 
 def plan_in(collection: Collection | None, values: dict[str, Any]) -> Plan:

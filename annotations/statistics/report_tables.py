@@ -145,8 +145,10 @@ def annotators(report: Report) -> Table | None:
         return None
     repeats = any(each.repeats for each in report.annotators)
     rows: list[list[Cell]] = [
-        [each.annotator, each.n, each.mean, each.severity, each.consistency]
-        + [each.repeat_gap] * repeats
+        [
+            *(each.annotator, each.n, each.mean, each.severity, each.consistency),
+            *([each.repeat_gap] if repeats else []),
+        ]
         for each in report.annotators
     ]
     headers = ["Annotator", "n", "Mean", "Severity", "Consistency"] + ["Gap on repeats"] * repeats
@@ -185,8 +187,9 @@ def counts(report: Report) -> Table:
         raters = " to ".join(map(str, sorted({found.fewest_raters, found.most_raters})))
         sizes = [found.judgments, found.topics, found.systems, found.annotators]
         rows.append([part.criterion, *sizes, found.by_unknown_annotators, raters, found.design])
+    note = "Unattributed judgments name no annotator. Raters counts the answers on one summary."
     headers = ["Criterion", "Judgments", "Topics", "Systems", "Annotators"]
-    return Table("Counts", [*headers, "By unknown annotators", "For a summary", "Design"], rows)
+    return Table("Counts", [*headers, "Unattributed", "Raters", "Design"], rows, note)
 
 
 TABLES = {

@@ -9,8 +9,15 @@ from annotations.corpus.models import Collection
 from annotations.judgments.models import Comparison, Placing
 from annotations.statistics.maths.ratings import Ratings
 
-_KEYS = ["id", "summary", "topic", "system", "annotator", "study", "criterion", "answer"]
-_ROW = np.dtype([*((key, np.int64) for key in _KEYS), ("value", float), ("origin", "U1")])
+_ROW = np.dtype(
+    [
+        ("id", np.int64),
+        *((key, np.int32) for key in ("summary", "topic", "system", "annotator", "study")),
+        ("answer", np.int64),  # the judgment or comparison
+        ("value", float),
+        ("origin", "U1"),  # its first letter
+    ]
+)
 
 
 def read_rows(collection: Collection, answers: QuerySet[Any]) -> tuple[np.ndarray, Ratings]:
@@ -19,7 +26,7 @@ def read_rows(collection: Collection, answers: QuerySet[Any]) -> tuple[np.ndarra
         source = Placing.objects.filter(comparison__in=answers)
         through, value, answer = "comparison__", "rank", "comparison_id"
     columns = ["pk", "summary_id", "summary__topic_id", "summary__system_id"]
-    columns += [f"{through}{key}_id" for key in ("annotator", "study", "criterion")]
+    columns += [f"{through}{key}_id" for key in ("annotator", "study")]
     found = source.values_list(*columns, answer, value, f"{through}origin")
     return _in_name_order(collection, np.fromiter(found.iterator(chunk_size=10_000), _ROW))
 

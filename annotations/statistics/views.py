@@ -45,6 +45,10 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
     except InputError as error:
         context["error"] = str(error)
     query = request.GET.copy()
+    # The document for a paper covers every criterion.
+    query["criterion"] = query["scale_version"] = ""
+    context["document_query"] = query.urlencode()
+    query = request.GET.copy()
     if "report" in context:
         query["criterion"] = scope.criterion
     context["query"] = query.urlencode()

@@ -8,7 +8,10 @@ from annotations.formats.importing import import_path
 from annotations.judgments.models import Judgment, Remark
 from annotations.statistics.datasheet import datasheet
 from annotations.statistics.selection import INTERIM, select
+from annotations.studies.answers import save_answers
 from annotations.studies.creating import create_study
+from annotations.studies.invites import invite
+from annotations.studies.leases import claim_assignment
 from tests.annotations.statistics.judging import QUALITY, rank, rate, report
 
 
@@ -233,3 +236,36 @@ def test_the_crowd_files_give_their_published_values(db, data):
     assert round(likert["agreement"]["alpha_ordinal"], 4) == 0.2211
     assert round(likert["agreement"]["split_half"], 2) == 0.96
     assert round(ranks["agreement"]["alpha_ordinal"], 4) == 0.4344
+
+
+def test_a_very_large_exports_datasheet_has_counts_and_leaves_results_to_the_report(
+    collection, monkeypatch
+):
+    rate(collection)
+    monkeypatch.setattr("annotations.statistics.document.MOST_ANALYSED_IN_BRIEF", 100)
+    assert "144" in datasheet(collection)
+    assert "Run sumloop report" in datasheet(collection)
+
+
+def test_a_collected_study_reports_its_progress_and_its_question(collection):
+    study = create_study(
+        collection, "live", criteria=["focus"], raters=4, options={"guidelines": "Read *all*"}
+    )
+    invite(study, 2)
+    for participant in study.participants.all():
+        while assignment := claim_assignment(participant):
+            answers = [
+                {
+                    "item": item["id"],
+                    "criterion": "focus",
+                    "value": 1 + item["summary"] * participant.pk % 5,
+                }
+                for item in assignment.items
+            ]
+            save_answers(assignment, answers, done=True)
+    found = focus()["precision"]
+    assert found["done"] == 0.5
+    assert found["margin_when_full"] < found["margin"]
+    sheet = datasheet(collection, [study])
+    assert r"> Read \*all\*" in sheet
+    assert study.asked[0].question in sheet
