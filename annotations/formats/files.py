@@ -78,6 +78,8 @@ class InputFile:
                     if len(line) == limits.MAX_LINE_LENGTH:
                         size = limits.in_megabytes(limits.MAX_LINE_LENGTH)
                         raise InputError(f"A line is longer than the limit of {size}.")
+                    if "\0" in line:
+                        raise InputError("The file holds a NUL character, which no text can keep.")
                     yield line
         except UnicodeError as error:
             raise InputError(

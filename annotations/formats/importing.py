@@ -40,6 +40,8 @@ def checked(
     report = Report(check_name(collection, "collection"))
     with TemporaryDirectory(prefix="sumloop-") as scratch, staging() as staged:
         files = gather_files(path, Path(scratch), options.encoding)
+        if not any(file.path.stat().st_size for file in files):
+            raise InputError(f"{path.name} is empty.")
         batch = Batch(report, options, staged)
         for scale in _declared_scales(options):
             batch.add(scale)

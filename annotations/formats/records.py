@@ -151,10 +151,11 @@ class AdjudicationRecord:
 
 
 @dataclass(slots=True)
-class Pseudonyms:
-    """Annotators' names in this import come from an export, so they hide their owners already."""
+class Manifest:
+    """The files come from an export, so their annotators' names are pseudonyms already."""
 
     place: Place
+    description: str
 
 
 @dataclass(slots=True)
@@ -183,7 +184,7 @@ Record = (
     | ComparisonRecord
     | RemarkRecord
     | AdjudicationRecord
-    | Pseudonyms
+    | Manifest
     | Note
     | Later
 )

@@ -12,6 +12,7 @@ from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 from annotations.formats import jsonfiles, limits
 from annotations.formats.files import InputFile
@@ -46,7 +47,7 @@ class Table:
 
 def key_of(name: str) -> str:
     """`System ID`, `system_id` and `systemId` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", normalize("NFKC", name).casefold())
 
 
 def open_table(file: InputFile, known: Container[str]) -> Table:

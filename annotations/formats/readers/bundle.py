@@ -55,7 +55,7 @@ def _part_of(file: InputFile) -> str | None:
 def _manifest(place: Place, fields: Fields) -> Iterator[r.Record]:
     if (fields.whole("version") or 0) > VERSION:
         raise InputError("This bundle was written by a later release of sumloop. Upgrade first.")
-    yield r.Pseudonyms(place)
+    yield r.Manifest(place, fields.text("description"))
 
 
 def _topic(place: Place, fields: Fields) -> Iterator[r.Record]:

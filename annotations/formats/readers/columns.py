@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from annotations.corpus.lookup import listing
 from annotations.formats.options import Options
@@ -80,8 +80,12 @@ def plain_name(header: str) -> str:
 
 
 def criterion_name(header: str) -> str:
+    return ready_made_name(plain_name(header))
+
+
+@lru_cache(1_000)
+def ready_made_name(name: str) -> str:
     """`Referential Clarity` is the ready-made `referential_clarity`."""
-    name = plain_name(header)
     return next((ready for ready in READY_MADE if key_of(ready) == key_of(name)), name)
 
 
@@ -102,6 +106,8 @@ class Matcher:
                 self._assign(at, role)
         self._match_names()
         self._match_contents()
+        if not self.layout.has("system", "summary") and not self._options.system:
+            self.layout.single.pop("comment", None)  # it is about no one summary
         self._check()
 
     def _assign(self, at: int, given: str) -> None:

@@ -16,7 +16,8 @@ def topic_name(text: str) -> str:
 
 
 def system_name(text: str) -> str:
-    return text.lstrip("0") or "0" if text.isdigit() else text
+    match = re.fullmatch(r"0*([0-9]{1,9})(\.0)?", text)
+    return match[1] if match else text
 
 
 def is_human(system: str) -> bool:

@@ -23,7 +23,9 @@ _NO_ANNOTATOR = "pyramid-0"
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip('"') for cell in re.split(r"[\s;]+", line.strip()) if cell]
+    is_commas = line.count(",") > 3 and not re.search(r"[\t;]", line)
+    cells = re.split(r"[\s,]+" if is_commas else r"[\s;]+", line)
+    return [cell.strip('"') for cell in cells if cell]
 
 
 def _is_row(cells: Sequence[str]) -> bool:
@@ -43,7 +45,9 @@ def is_table(file: InputFile) -> bool:
         return False
     above = [cells for cells in lines[:first] if cells]
     has_legend = any(cells[0] in ("|", "setid") for cells in above)
-    return has_legend or (not above and any(map(values.is_number, lines[first][2:6])))
+    # Other people's tables about these topics have a header of their own, in the row above.
+    has_header = bool(above) and (len(above[-1]) >= len(lines[first]) - 1 or file.suffix == ".csv")
+    return has_legend or (not has_header and any(map(values.is_number, lines[first][2:6])))
 
 
 def read_table(

@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
+from unicodedata import normalize
 
 from annotations.formats import records as r
 from annotations.formats.jsonfiles import parse_json
 from annotations.formats.problems import Place, quoted
 from annotations.formats.readers import values
 from annotations.formats.readers.bundle import remark_record, study_name
-from annotations.formats.readers.columns import Layout, criterion_name
+from annotations.formats.readers.columns import Layout, criterion_name, ready_made_name
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.fields import Fields
 from annotations.formats.readers.rankings import Rankings, pair_ranks
@@ -21,12 +22,13 @@ from summarizers.errors import InputError
 _TOPIC_ROLES = ("source", "reference", "title", "query", "language", "budget")
 _ANSWER_ROLES = ("study", "origin", "standing", "repeat", "given_at")
 _ORIGINS = {"human": "imported", **{origin: origin for origin in Origin.values}}
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 Cells = dict[str, str]  # by role
 
 
 def content_name(text: str) -> str:
     """An id for a source that has none, equal wherever that source appears."""
-    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
+    return hashlib.sha256(" ".join(normalize("NFC", text).split()).encode()).hexdigest()[:12]
 
 
 def texts_in(cell: str) -> list[str]:
@@ -66,7 +68,11 @@ class RowReader:
                         f"The row has {len(row)} cells, and the header {width}. A text or number "
                         f"that holds {quoted(table.separator or ',')} needs quotation marks."
                     )
-                yield from self._read_row(place, {role: row[at] for role, at in single}, row)
+                cells = {role: row[at] for role, at in single}
+                if row[0].lower() in _TOTALS and _names_nobody(cells, row[0]):
+                    yield r.Note(place, "Left out as a row of totals.")
+                else:
+                    yield from self._read_row(place, cells, row)
             except InputError as error:
                 self._context.problems.add(place, str(error))
         yield from self._rankings.comparisons(self._context.problems)
@@ -82,7 +88,9 @@ class RowReader:
         if "topic" in cells:
             topic = self._name(cells["topic"], "topic")
         else:
-            topic = content_name(values.name(cells["source"][:100], "source") and cells["source"])
+            topic = content_name(cells["source"])
+            if not cells["source"].strip():
+                raise InputError("The source is missing, and no other column gives the topic.")
         if self._describes_topics:
             yield from _topic_records(place, topic, cells)
         spread = self._layout.spread
@@ -92,6 +100,8 @@ class RowReader:
         criterion = self._criterion
         if "criterion" in cells:
             criterion = self._name(cells["criterion"], "criterion")
+            # An export, which gives versions, has the exact names.
+            criterion = criterion if "version" in cells else ready_made_name(criterion)
         for at, system in spread["system-rating"].items():
             if (value := self._value(row[at], system)) is not None:
                 yield r.JudgmentRecord(
@@ -216,6 +226,11 @@ class RowReader:
         columns += [layout.single["value"]] if "value" in layout.single else []
         seen = values.decimal_mark(row[at] for _, row in self._table.rows() for at in columns)
         return seen or ("" if self._table.separator == ";" else "point")
+
+
+def _names_nobody(cells: Cells, label: str) -> bool:
+    names = [cells.get(role, "") for role in ("topic", "system", "annotator")]
+    return names.count(label) <= 1 and all(name in ("", label) for name in names)
 
 
 def _topic_records(place: Place, topic: str, cells: Cells) -> Iterator[r.Record]:

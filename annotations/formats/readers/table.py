@@ -64,6 +64,8 @@ def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iter
         yield Note(place, "No column names a system, so each topic's summaries are numbered.")
     reader = RowReader(table, matcher.layout, context)
     yield from reader.read()
+    if not any(samples):
+        yield Note(place, "There are no rows under the header.")
     if reader.blanks:
         yield Note(place, f"Rows with no value were passed over: {reader.blanks:,}.")
 

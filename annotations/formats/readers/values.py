@@ -18,6 +18,7 @@ _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _LABELLED = re.compile(r"([+-]?\d+)\s*(?:[-–—:=.)]\s*|\(|\s)[^\W\d][^\d]*")  # 4 - Good
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_SIGNS = str.maketrans("−－．，", "--.,")
 _LARGEST = 1e15
 # Mechanical Turk writes times in the first two.
 _ZONES = {
@@ -51,8 +52,13 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING
 
 
+def _plain_digits(text: str) -> str:
+    """Full-width forms only: a wider normal form would turn 2² into 22."""
+    return text.strip().translate(_SIGNS)
+
+
 def is_number(text: str) -> bool:
-    text = text.strip().replace("−", "-")
+    text = _plain_digits(text)
     is_labelled = len(text) < 40 and _LABELLED.fullmatch(text)
     return bool(_PLAIN.fullmatch(text) or is_labelled or text.lower() in _TRUTH)
 
@@ -74,7 +80,7 @@ def may_hold_thousands(text: str) -> bool:
 
 def number(text: str, what: str) -> float:
     """With either decimal mark. The caller has dealt with what `may_hold_thousands`."""
-    plain = text.strip().replace("−", "-")
+    plain = _plain_digits(text)
     if _PLAIN.fullmatch(plain):
         value = float(plain.replace(",", "."))
         if math.fabs(value) < _LARGEST:

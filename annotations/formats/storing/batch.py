@@ -14,6 +14,7 @@ from annotations.formats.storing import answers, judgments
 from annotations.formats.storing.annotators import Names, add_annotators, is_unknown
 from annotations.formats.storing.corpus import Corpus, store_corpus
 from annotations.formats.storing.criteria import Criteria
+from annotations.formats.storing.lookalikes import lookalike_notes
 from annotations.formats.storing.staging import Staging
 from annotations.formats.storing.studies import StudyNames, store_study
 from annotations.formats.storing.target import Target
@@ -37,7 +38,7 @@ class Batch:
         self._adjudications: list[r.AdjudicationRecord] = []
         self._later: list[r.Later] = []
         self._is_person: dict[str, bool] = {}  # of each named annotator
-        self._has_pseudonyms = False
+        self._manifests: list[r.Manifest] = []
         self._changes = judgments.Changes()
         self._adders = {
             r.JudgmentRecord: self._add_judgment,
@@ -49,7 +50,7 @@ class Batch:
             r.ComparisonRecord: self._add_comparison,
             r.RemarkRecord: self._add_remark,
             r.AdjudicationRecord: self._adjudications.append,
-            r.Pseudonyms: lambda _: setattr(self, "_has_pseudonyms", True),
+            r.Manifest: self._manifests.append,
             r.Note: lambda note: report.notes.append(f"{note.place}: {note.text}"),
             r.Later: self._later.append,
         }
@@ -131,21 +132,22 @@ class Batch:
         collection, _ = Collection.objects.select_for_update(no_key=True).get_or_create(
             name=self.report.collection
         )
+        if self._manifests and not collection.description:
+            collection.description = self._manifests[0].description
+            collection.save(update_fields=["description"])
         return Target(
             collection,
             self._problems,
             replace=self._options.replace,
             study=self._options.study,
             studies=self._studies,
-            has_pseudonyms=self._has_pseudonyms,
+            has_pseudonyms=bool(self._manifests),
         )
 
     def _write(self, target: Target, *, dry_run: bool) -> None:
         store_corpus(target, self._corpus, self._options)
         judgments.store_judged_names(target)
-        hidden = {
-            name: person and not self._has_pseudonyms for name, person in self._is_person.items()
-        }
+        hidden = {name: person and not self._manifests for name, person in self._is_person.items()}
         target.added["annotators"] += add_annotators(target.collection, hidden)
         criteria = Criteria(target)
         for criterion in self._criteria:
@@ -161,6 +163,7 @@ class Batch:
         for later in self._later:
             with self._problems.at(later.place):
                 later.store(target)
+        target.notes += lookalike_notes(target.collection)
 
     def _write_judgments(self, target: Target, criteria: Criteria, *, dry_run: bool) -> None:
         changes = self._changes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from django.db.models import Count, QuerySet
 
@@ -18,9 +19,9 @@ REPLACE_HINT = "Ask for replacing (--replace) to change it."
 
 
 def differ(one: object, other: object) -> bool:
-    """White space is not content: programs rewrite line ends as they save."""
+    """Programs rewrite line ends and the coding of accents as they save. Neither is content."""
     if isinstance(one, str) and isinstance(other, str):
-        return one != other and one.split() != other.split()
+        return one != other and normalize("NFC", one).split() != normalize("NFC", other).split()
     return one != other
 
 
