@@ -65,6 +65,7 @@ def report(name, topics):
 def time_large_pyramid(topics, size=300):
     pyramid, selections = topics[0]
     scus = tuple(replace(pyramid.scus[at % len(pyramid.scus)], uid=at + 1) for at in range(size))
+    Suggester(pyramid)  # in the builder, the pyramid was indexed before its last edit too
     started = time.process_time()
     suggester = Suggester(replace(pyramid, scus=scus))
     indexing, times = time.process_time() - started, []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from annotations.formats import jsonfiles
 from annotations.formats.files import InputFile
 from annotations.formats.problems import Place, Problems, quoted
 from annotations.formats.records import Later, Record, SummaryRecord, TopicRecord
@@ -49,7 +50,10 @@ def recognise(file: InputFile) -> str | None:
     if file.suffix != ".xlsx" and not re.search("statement|scu|question|unit", file.head, re.I):
         return None
     try:
-        keys = set(map(key_of, open_table(file, _KNOWN).header))
+        # A JSON file's header takes a pass over all of it; its first record will do here.
+        is_json = file.suffix in jsonfiles.SUFFIXES
+        names = jsonfiles.first_record(file) if is_json else open_table(file, _KNOWN).header
+        keys = set(map(key_of, names))
     except InputError:
         return None  # the reader of ordinary tables says what is wrong
     if {"inputstatement1", "answers1answer"} <= keys:

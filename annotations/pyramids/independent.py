@@ -20,7 +20,7 @@ from annotations.pyramids.editing import (
 )
 from annotations.pyramids.models import Pyramid
 from annotations.studies.creating import create_study
-from annotations.studies.models import Assignment, Study
+from annotations.studies.models import Assignment, Participant, Study
 from summarizers.errors import InputError
 from summarizers.pyramid.agreement import building_alpha, word_groups
 from summarizers.pyramid.units import SCU, Content
@@ -93,7 +93,11 @@ def hand_in(assignment: Assignment) -> None:
 
 def independent_pyramids(topic: Topic) -> list[Pyramid]:
     """Those over the shared pyramid's text, since only they can be compared word by word."""
-    pyramids = list(topic.pyramids.select_related("builder").order_by("builder__name"))
+    excluded = Participant.objects.filter(study__topics=topic, study__kind=Study.Kind.PYRAMID)
+    rows = topic.pyramids.exclude(
+        builder__in=excluded.exclude(excluded_at=None).values("annotator")
+    )
+    pyramids = list(rows.select_related("builder").order_by("builder__name"))
     texts = {each.content.text for each in pyramids if each.role == Pyramid.Role.SHARED}
     return [each for each in pyramids if each.builder and each.content.text in texts]
 
@@ -129,7 +133,7 @@ def aligned(pyramids: Sequence[Pyramid], shared: Content) -> list[Group]:
         )
         for group in groups
     ]
-    return sorted(result, key=lambda group: (group.agreed, -len(group.proposals)))
+    return sorted(result, key=lambda group: (group.taken, group.agreed, -len(group.proposals)))
 
 
 def topic_groups(topic: Topic) -> list[Group]:

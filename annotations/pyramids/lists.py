@@ -12,7 +12,7 @@ from summarizers.pyramid.units import Content
 
 
 def tidy(label: str) -> str:
-    return " ".join(label.split())
+    return " ".join(label.replace("\0", " ").split())
 
 
 @transaction.atomic

@@ -54,6 +54,12 @@ def recompute_collection(collection: Collection, topics: Sequence[Topic] = ()) -
     return sum(map(recompute_scores, pyramids.filter(pk__in=behind)))
 
 
+def is_behind(pyramid: Pyramid) -> bool:
+    """Whether any score or study rests on weights that the pyramid no longer has."""
+    annotations = PeerAnnotation.objects.filter(version__pyramid=pyramid)
+    return stale(annotations).exists() or _movable_pins(pyramid).filter(IS_STALE).exists()
+
+
 @transaction.atomic
 def recompute_scores(pyramid: Pyramid) -> int:
     """Move the pyramid's studies and annotations to its present state; returns how many moved.
@@ -61,8 +67,7 @@ def recompute_scores(pyramid: Pyramid) -> int:
     Earlier matches and scores are kept as history. Lite scores use no weights, and stay.
     """
     version = freeze(pyramid)
-    pins = Pin.objects.filter(version__pyramid=pyramid).exclude(study__kind=Study.Kind.LITE_PYRAMID)
-    pins.update(version=version)
+    _movable_pins(pyramid).update(version=version)
     behind = list(
         PeerAnnotation.objects.filter(version__pyramid=pyramid, is_lite=False)
         .exclude(version=version)
@@ -93,6 +98,10 @@ def remember(annotation: PeerAnnotation, *, moved: bool = False) -> None:
             "until": timezone.now().isoformat(),
         }
     )
+
+
+def _movable_pins(pyramid: Pyramid) -> QuerySet[Pin]:
+    return Pin.objects.filter(version__pyramid=pyramid).exclude(study__kind=Study.Kind.LITE_PYRAMID)
 
 
 def _move(annotation: PeerAnnotation, version: PyramidVersion) -> None:

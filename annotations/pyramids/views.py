@@ -27,7 +27,13 @@ from annotations.pyramids.lookup import linkable_for, panel_for, pyramid_for
 from annotations.pyramids.metrics import panel_score
 from annotations.pyramids.models import Pyramid
 from annotations.pyramids.peers import proposed_ruling, ruling_basis
-from annotations.pyramids.staleness import carried, recompute_collection, stale, stale_notice
+from annotations.pyramids.staleness import (
+    carried,
+    is_behind,
+    recompute_collection,
+    stale,
+    stale_notice,
+)
 from summarizers.errors import InputError
 from summarizers.pyramid.units import Content, Match
 from summarizers.text import split_sentences
@@ -52,7 +58,9 @@ def pyramids(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def recompute(request: HttpRequest, name: str) -> HttpResponse:
-    count = recompute_collection(collection_for(request.user, name))
+    collection = collection_for(request.user, name)
+    topics = list(collection.topics.filter(name__in=request.POST.getlist("topic")))
+    count = recompute_collection(collection, topics)
     messages.success(request, f"Scores recomputed: {count}. Their earlier values are kept.")
     return redirect("pyramids", name)
 
@@ -96,7 +104,7 @@ def annotations(request: HttpRequest, pk: int) -> HttpResponse:
         scored=scored,
         agreement=overview.annotator_agreement(panels),
         versions=versions.annotate(used=Count("annotations")).order_by("-number"),
-        can_recompute=any(each.is_stale for panel in panels for each in panel.deciding),
+        can_recompute=is_behind(pyramid),
     )
 
 

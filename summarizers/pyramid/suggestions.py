@@ -1,10 +1,9 @@
 """Ranking a pyramid's SCUs for a selected text, by the wording that they share with it."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -21,6 +20,8 @@ WEIGHTS = {
     "logarithm of the weight": 0.6,
 }
 _RUN = 4
+# A pyramid is indexed again after every edit, which leaves nearly all of its texts as they were.
+_REMEMBERED_TEXTS = 8192
 
 
 class Suggester:
@@ -29,31 +30,27 @@ class Suggester:
     def __init__(self, pyramid: Content, language: str = "en") -> None:
         self.uids = [scu.uid for scu in pyramid.scus]
         self._language = language
-        places = split_sentences(pyramid.text, language)
         wordings = [(scu.label, *pyramid.wordings(scu)) for scu in pyramid.scus]
         sentences = [
-            (scu.label, *(_around(pyramid.text, places, each.parts) for each in scu.contributors))
+            (scu.label, *(_around(pyramid.text, each.parts, language) for each in scu.contributors))
             for scu in pyramid.scus
         ]
-        letter_runs = cache(partial(_letter_runs, language=language))
-        self._stems = _Index(wordings, partial(stems, language=language))
-        self._letters = _Index(wordings, letter_runs)
-        self._sentences = _Index(sentences, letter_runs)
+        self._stems = _Index([[_stems(text, language) for text in each] for each in wordings])
+        self._letters = _Index([[_runs(text, language) for text in each] for each in wordings])
+        self._sentences = _Index([[_runs(text, language) for text in each] for each in sentences])
         self._log_weights = np.log([max(scu.weight, 1) for scu in pyramid.scus])
 
     def features(self, text: str, parts: Sequence[Span]) -> np.ndarray:
         """A row for each SCU, and a column for each of WEIGHTS."""
-        selection = quote(text, parts, " ")
-        sentence = _around(text, split_sentences(text, self._language), parts)
-        runs, runs_around = (_letter_runs(each, self._language) for each in (selection, sentence))
-        letters = self._letters.cosines(runs)
+        language, selection = self._language, quote(text, parts, " ")
+        letters = self._letters.cosines(_runs(selection, language))
         return np.column_stack(
             [
-                self._stems.cosines(stems(selection, self._language)).closest,
+                self._stems.cosines(_stems(selection, language)).closest,
                 letters.pooled,
                 letters.label,
-                self._sentences.cosines(runs).pooled,
-                self._letters.cosines(runs_around).pooled,
+                self._sentences.cosines(_runs(selection, language)).pooled,
+                self._letters.cosines(_runs(_around(text, parts, language), language)).pooled,
                 self._log_weights,
             ]
         )
@@ -73,48 +70,56 @@ class _Cosines(NamedTuple):
 
 
 class _Index:
-    """TF·IDF vectors in an inverted index: for each SCU its wordings pooled, then each alone."""
+    """TF·IDF vectors: a row for each SCU's wordings pooled, then a row for each wording."""
 
-    def __init__(
-        self, wordings: Sequence[Sequence[str]], terms: Callable[[str], list[str]]
-    ) -> None:
-        bags: list[Counter[str]] = []
-        pooled_at = []
-        for texts in wordings:
-            each = [Counter(set(terms(text))) for text in texts]
-            pooled_at.append(len(bags))
-            bags += [sum(each, Counter()), *each]
-        self._pooled_at, self._size = np.array(pooled_at, dtype=int), len(bags)
-        spread = Counter(term for at in pooled_at for term in bags[at])
-        self._idf = {term: math.log(1 + len(wordings) / count) for term, count in spread.items()}
-        self._postings = defaultdict(list)
-        for row, bag in enumerate(bags):
-            for term, value in self._unit_vector(bag).items():
-                self._postings[term].append((row, value))
+    def __init__(self, scus: Sequence[Sequence[np.ndarray]]) -> None:
+        """Each SCU is given as the terms of its wordings, its label first."""
+        self._scus = len(scus)
+        sizes = np.array([len(each) for each in scus], dtype=int)
+        self._labels = np.cumsum(sizes) - sizes
+        wordings = [terms for each in scus for terms in each]
+        self._size = len(scus) + len(wordings)
+        every = np.concatenate([_numbered(()), *wordings])
+        self._terms, term = np.unique(every, return_inverse=True)
+        wording = np.repeat(np.arange(len(wordings)), np.array([len(w) for w in wordings], int))
+        scu = np.repeat(np.arange(len(scus)), sizes)[wording]
+        pairs, counts = np.unique(scu * len(self._terms) + term, return_counts=True)
+        pooled_row, pooled_term = np.divmod(pairs, max(len(self._terms), 1))
+        self._idf = np.log1p(len(scus) / np.bincount(pooled_term))
+        self._row = np.concatenate([pooled_row, len(scus) + wording])
+        self._term = np.concatenate([pooled_term, term])
+        values = np.concatenate([1 + np.log(counts), np.ones(len(term))]) * self._idf[self._term]
+        self._values = values / np.sqrt(np.bincount(self._row, values**2))[self._row]
 
-    def cosines(self, terms: Sequence[str]) -> _Cosines:
-        totals = [0.0] * self._size
-        known = Counter(self._idf.keys() & terms)
-        for term, value in sorted(self._unit_vector(known).items()):
-            for row, other in self._postings[term]:
-                totals[row] += value * other
-        cosines = np.array(totals)
-        pooled, label = cosines[self._pooled_at], cosines[self._pooled_at + 1]
-        cosines[self._pooled_at] = 0
-        return _Cosines(pooled, label, np.maximum.reduceat(cosines, self._pooled_at))
-
-    def _unit_vector(self, bag: Counter[str]) -> dict[str, float]:
-        values = {term: (1 + math.log(count)) * self._idf[term] for term, count in bag.items()}
-        length = math.hypot(*values.values())
-        return {term: value / length for term, value in values.items()}
+    def cosines(self, terms: np.ndarray) -> _Cosines:
+        query = np.where(np.isin(self._terms, terms), self._idf, 0)
+        query /= np.linalg.norm(query) or 1
+        cosines = np.bincount(self._row, self._values * query[self._term], self._size)
+        pooled, alone = cosines[: self._scus], cosines[self._scus :]
+        return _Cosines(pooled, alone[self._labels], np.maximum.reduceat(alone, self._labels))
 
 
-def _letter_runs(text: str, language: str) -> list[str]:
-    """They match across misspellings, compounds and forms that a stemmer leaves apart."""
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _stems(text: str, language: str) -> np.ndarray:
+    return _numbered(stems(text, language))
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _runs(text: str, language: str) -> np.ndarray:
+    """Runs of letters match across misspellings, compounds and forms that a stemmer keeps apart."""
     line = f" {' '.join(words(text, language))} "
-    return [line[at : at + _RUN] for at in range(len(line) - _RUN + 1)]
+    return _numbered(line[at : at + _RUN] for at in range(len(line) - _RUN + 1))
 
 
-def _around(text: str, sentences: Sequence[Span], parts: Sequence[Span]) -> str:
-    touched = [(a, b) for a, b in sentences if any(a < end and start < b for start, end in parts)]
+def _numbered(terms: Iterable[str]) -> np.ndarray:
+    return np.array(sorted({crc32(term.encode()) for term in terms}), dtype=np.uint32)
+
+
+def _around(text: str, parts: Sequence[Span], language: str) -> str:
+    """The sentences that the parts lie in."""
+    sentences = _sentences(text, language)
+    touched = [(a, b) for start, end in parts for a, b in sentences if a < end and start < b]
     return quote(text, touched, " ")
+
+
+_sentences = lru_cache(maxsize=64)(split_sentences)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotations.formats.selection import Selection
 from annotations.pyramids.ducview import names, writing
-from annotations.pyramids.ducview.headers import assessor_of
+from annotations.pyramids.ducview.headers import task_of
 from annotations.pyramids.ducview.reading import MarkedSentence, Peer
 from annotations.pyramids.judging import counted
 from annotations.pyramids.models import PeerAnnotation, Pyramid
@@ -48,7 +48,7 @@ def _peer_file(annotation: PeerAnnotation) -> tuple[str, str]:
     summary, pyramid = annotation.summary, annotation.version.content
     name = names.PeerName(summary.topic.name, summary.system.name, annotation.annotator.public_name)
     peer = Peer(pyramid, annotation.text, tuple(annotation.matches), annotation.comments)
-    file_name = names.peer_file_name(name, summary.topic.budget, assessor_of(pyramid.text))
+    file_name = names.peer_file_name(name, task_of(pyramid.text, summary.topic.budget))
     return file_name, writing.write_peer(peer)
 
 

@@ -29,9 +29,10 @@ def find_references(text: str, pattern: str) -> tuple[Section, ...]:
     return references
 
 
-def assessor_of(text: str) -> str:
-    found = re.search(r"\.M\.\d+\.([A-Z])\.", text)
-    return found[1] if found else "X"
+def task_of(text: str, budget: int | None) -> str:
+    """The middle of NIST's file names, such as M.250.A: the budget and the topic's assessor."""
+    found = re.search(r"\.(M\.\d{1,6}\.[A-Z])\.", text)
+    return found[1] if found else f"M.{budget or 0}.X"
 
 
 def _sections(text: str, pattern: str) -> tuple[Section, ...]:

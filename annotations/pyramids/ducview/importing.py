@@ -13,7 +13,7 @@ from annotations.formats.records import Later, Record, SummaryRecord, TopicRecor
 from annotations.judgments.models import Origin
 from annotations.pyramids.ducview import names, reading
 from annotations.pyramids.ducview.linking import store_links
-from annotations.pyramids.editing import ensure_pyramid, locked, replace_content
+from annotations.pyramids.editing import ensure_pyramid, locked, replace_content, shared_pyramid
 from annotations.pyramids.judging import judgment_of, record_score, score_annotation
 from annotations.pyramids.models import PeerAnnotation, Pyramid, PyramidVersion
 from annotations.pyramids.peers import ADJUDICATOR, save_matches
@@ -78,11 +78,14 @@ class _Store:
         return self._contents.setdefault(content, content)
 
     def pyramid(self, topic: str, content: Content, target: "Target") -> None:
+        is_new = shared_pyramid(target.topic(topic)) is None
         pyramid = locked(ensure_pyramid(target.topic(topic), content, role=Pyramid.Role.SHARED))
         versions = list(pyramid.versions.all())
-        only_copies = not pyramid.revision and all(each.source == ".pan" for each in versions)
-        if only_copies:
-            # So far it is new, empty, or only known from the copies inside annotations.
+        # A pyramid that is only known from the copy inside an annotation gives way to its own file.
+        is_a_copy = any(each.content == pyramid.content for each in versions) and all(
+            each.source == ".pan" for each in versions
+        )
+        if is_new or (is_a_copy and not pyramid.revision):
             pyramid.hold(content)
             pyramid.save()
             target.added["pyramids"] += 1

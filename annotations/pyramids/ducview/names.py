@@ -75,7 +75,7 @@ def topic_field(topic: str) -> str:
     return field if _topic(field) == topic else _disguised(topic)
 
 
-def peer_file_name(name: PeerName, budget: int | None, assessor: str) -> str:
+def peer_file_name(name: PeerName, task: str) -> str:
     short = name.annotator.removeprefix(ANNOTATOR_PREFIX)
     if _is_nist_id(short):
         annotator = short if short != name.annotator else _disguised(short)
@@ -83,7 +83,7 @@ def peer_file_name(name: PeerName, budget: int | None, assessor: str) -> str:
         annotator = _field(name.annotator)
     padded = re.fullmatch(r"0[0-9]+", name.system)
     system = _disguised(name.system) if padded else _field(name.system)
-    return f"{annotator}.{topic_field(name.topic)}.M.{budget or 0}.{assessor}.{system}.pan"
+    return f"{annotator}.{topic_field(name.topic)}.{task}.{system}.pan"
 
 
 def _topic(field: str) -> str:

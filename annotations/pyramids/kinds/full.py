@@ -18,6 +18,7 @@ from annotations.pyramids.peers import MAX_MATCHES, save_matches
 from annotations.pyramids.staleness import carried
 from annotations.studies.kinds.protocol import Json, Page
 from annotations.studies.models import Assignment, Study
+from annotations.studies.options import options_of
 from summarizers.errors import InputError
 from summarizers.pyramid.units import UNMATCHED, Match, spans
 from summarizers.settings import configure
@@ -31,7 +32,7 @@ class Settings:
 
 
 def is_building(study: Study) -> bool:
-    return study.kind == Study.Kind.PYRAMID and study.options["settings"].get("task") == "build"
+    return study.kind == Study.Kind.PYRAMID and options_of(study).settings.get("task") == "build"
 
 
 class FullPyramid(PinnedKind):
@@ -46,7 +47,10 @@ class FullPyramid(PinnedKind):
         return [Pyramid.Role.SHARED]
 
     def configure(self, study: Study, settings: Json) -> Json:
-        return asdict(configure(Settings, settings))
+        chosen = asdict(configure(Settings, settings))
+        if study.tasks.exists() and chosen != Study.objects.get(pk=study.pk).options["settings"]:
+            raise InputError("A pyramid study's task cannot be changed. Start a new study.")
+        return chosen
 
     def select(self, study: Study, summaries: QuerySet[Summary], named: bool) -> QuerySet[Summary]:
         if not is_building(study):

@@ -43,12 +43,10 @@ class PinnedKind(Kind):
     def plan(
         self, study: Study, new: Mapping[int, list[int]], earlier: Mapping[int, list[int]]
     ) -> Iterator[Page]:
-        pyramids, pinned = self._pyramids(study), set(study.pins.values_list("topic", flat=True))
+        pyramids = self._pyramids(study)
         for topic_id, summaries in new.items():
-            if topic_id not in pinned:
-                version = freeze(pyramids[topic_id])
-                sample = self.sample(study, pyramids[topic_id].topic.name, version.content)
-                study.pins.create(topic_id=topic_id, version=version, sample=sample)
+            if topic_id not in earlier and topic_id in pyramids:
+                self._pin(study, pyramids[topic_id])
             yield from (Page(topic_id, [summary]) for summary in summaries)
 
     def store(self, assignment: Assignment, changed: Sequence[Json]) -> None:
@@ -59,6 +57,15 @@ class PinnedKind(Kind):
     def restand(self, assignments: Sequence[Assignment], standing: str) -> None:
         for assignment in assignments:
             PeerAnnotation.objects.filter(**whose(assignment)).update(standing=standing)
+
+    def _pin(self, study: Study, pyramid: Pyramid) -> None:
+        """A topic that is planned again, as after a change of settings, keeps its version."""
+        earlier = study.pins.filter(version__pyramid=pyramid).first()
+        version = earlier.version if earlier else freeze(pyramid)
+        sample = self.sample(study, pyramid.topic.name, version.content)
+        study.pins.update_or_create(
+            topic=pyramid.topic, defaults={"version": version, "sample": sample}
+        )
 
     def _pyramids(self, study: Study) -> dict[int, Pyramid]:
         rows = Pyramid.objects.filter(topic__collection=study.collection).select_related("topic")

@@ -55,7 +55,7 @@ export function builderCommands(builder) {
     U: { label: "Next uncovered text", run: () => selection.nextUncovered(builder.covered) },
     N: { label: "New SCU", help: "Start an SCU from the selection", when: selected, run: create },
     P: { label: "Add a part", help: "Keep this selection, and select another part", when: () => Boolean(selection.current), run: () => selection.keep() },
-    A: { label: "Add to the open SCU", when: () => selected() && opened(), run: () => builder.choose(builder.scu) },
+    A: { label: "To open SCU", help: "Add the selection to the open SCU", when: () => selected() && opened(), run: () => builder.choose(builder.scu) },
     E: { label: "Relabel", when: inspecting, run: () => reword("label", "Label") },
     C: { label: "Comment", when: inspecting, run: () => reword("comment", "Comment") },
     M: { label: "Merge", help: "Merge the open SCU into another", when: inspecting,

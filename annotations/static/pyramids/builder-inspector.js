@@ -7,7 +7,7 @@ export function drawInspector(builder) {
   if (picking) return [el("p", { dir: "auto" }, picking.question), commands.button("Esc")];
   if (selection.parts.length && !readOnly) {
     return selection.draw({
-      actions: [commands.button("N", "primary"), commands.button("P"), ...(scu ? [commands.button("A")] : []), commands.button("Esc", "quiet")],
+      actions: [commands.button("N", "primary"), commands.button("P"), ...(scu ? [commands.button("A")] : [])],
       scuOf: (uid) => builder.scus.get(uid),
       onChoose: (chosen) => builder.choose(builder.scus.get(chosen.uid)),
     });
@@ -16,8 +16,8 @@ export function drawInspector(builder) {
   return [
     el("h2", { dir: "auto" }, scu.label, " ", el("span", { class: "badge" }, `weight ${scu.weight}`)),
     ...(scu.comment ? [el("p", { class: "muted small", dir: "auto" }, scu.comment)] : []),
-    el("ul", { class: "contributors" }, ...scu.contributors.map((each, at) => drawContributor(builder, each, at))),
     ...(readOnly ? [] : [el("div", { class: "actions" }, ...["E", "C", "M", "D"].map((name) => commands.button(name)))]),
+    el("ul", { class: "contributors" }, ...scu.contributors.map((each, at) => drawContributor(builder, each, at))),
   ];
 }
 

@@ -53,11 +53,11 @@ export class Builder {
     this.task = el("div", { class: "task card" });
     const { list } = this;
     root.replaceChildren(
-      el("div", { class: "toolbar" }, this.tools, this.status, this.commands.help()),
-      el("div", { class: "tool" },
+      el("div", { class: "toolbar" }, this.tools, this.status, list.picture, this.commands.help()),
+      el("div", { class: "tool building" },
         el("div", { class: "references" }, ...cards),
         el("div", { class: "side" }, this.warning, this.form, this.task,
-          el("div", { class: "card scus" }, list.picture, list.field, list.none, list.list))),
+          el("div", { class: "card scus" }, list.field, list.none, list.list))),
       this.spoken);
   }
 

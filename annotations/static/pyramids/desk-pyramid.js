@@ -1,14 +1,22 @@
 // A page of a pyramid study on the annotator's desk: a summary to match, or a pyramid to build.
 import { Failure } from "../studies/client.js";
-import { el } from "../studies/dom.js";
+import { el, isTyping } from "../studies/dom.js";
 import { Builder } from "./builder.js";
 import { Matcher } from "./matcher.js";
 
 export function draw(root, page, desk) {
   const route = (name) => `assignments/${page.id}/${name}/`;
   const suggest = async (text, parts) => (await desk.request("POST", route("suggestions"), { text, parts })).scus;
-  const tool = root.appendChild(el("div", { class: "on-desk" }));
+  const tool = el("div", { class: "on-desk" });
+  root.replaceChildren(tool);
   return page.builder ? drawBuilder(tool, page, desk, route("pyramid"), suggest) : drawMatcher(tool, page, desk, suggest);
+}
+
+function takeKeys(root, desk, { commands, selection }) {
+  desk.onKey((event) => commands.handle(event));
+  // The desk passes on plain keys only, and undo needs Ctrl.
+  root.addEventListener("keydown", (event) => (event.ctrlKey || event.metaKey) && !isTyping(event) && commands.handle(event));
+  selection.refocus();
 }
 
 function drawMatcher(root, page, desk, suggest) {
@@ -23,7 +31,7 @@ function drawMatcher(root, page, desk, suggest) {
     say: (words) => desk.say(words),
     onChange: (changed) => desk.save(changed.map(({ match, scu, parts, removed }) => ({ item: item.id, match, scu, parts, removed }))),
   });
-  desk.onKey((event) => matcher.commands.handle(event));
+  takeKeys(root, desk, matcher);
   return {
     missing() {
       if (matcher.matches.size || !item.text.trim()) return undefined;
@@ -49,7 +57,7 @@ function drawBuilder(root, page, desk, route, suggest) {
   });
   // The desk may have kept this page from before the last edits.
   builder.edits.refresh();
-  desk.onKey((event) => builder.commands.handle(event));
+  takeKeys(root, desk, builder);
   return {
     missing() {
       if (builder.edits.waiting.length) return "Some changes are not saved yet. Try again in a moment.";

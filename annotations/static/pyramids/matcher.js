@@ -50,8 +50,8 @@ export class Matcher {
     const empty = hasText ? [] : [el("p", { class: "muted" }, "This summary is empty, so it holds no SCU.")];
     root.replaceChildren(
       el("div", { class: "toolbar" }, this.tools, this.commands.help()),
-      el("div", { class: "tool" },
-        el("div", {}, el("section", { class: "card" }, el("h2", {}, "Summary"), ...empty, this.passage.element), this.extra, this.found),
+      el("div", { class: "tool matching" },
+        el("div", {}, this.extra, el("section", { class: "card" }, el("h2", {}, "Summary"), ...empty, this.passage.element), this.found),
         el("div", { class: "side" }, this.task, el("div", { class: "card scus" }, list.picture, list.field, list.none, list.list))));
   }
 
@@ -140,7 +140,7 @@ export class Matcher {
     this.task.classList.toggle("pressing", selection.parts.length > 0);
     redraw(this.task, selection.parts.length
       ? selection.draw({
-        actions: [commands.button("N"), commands.button("P"), commands.button("Esc", "quiet")],
+        actions: [commands.button("N"), commands.button("P")],
         scuOf: (uid) => this.scus.get(uid),
         onChoose: (scu) => this.choose(scu),
       })

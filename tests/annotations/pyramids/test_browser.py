@@ -15,7 +15,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 expect.set_options(timeout=30_000)
 
 _ENDS = """words => {
-  const text = [...document.querySelectorAll('.selectable')].find(e => e.textContent.includes(words));
+  const texts = [...document.querySelectorAll('.selectable')];
+  const text = texts.find(e => e.textContent.includes(words));
   const box = (at) => {
     for (const { firstChild: node } of text.querySelectorAll('[data-start]')) {
       if (at < node.length) {
@@ -34,7 +35,7 @@ _ENDS = """words => {
 
 
 def drag(page, words):
-    page.wait_for_selector(".selectable")
+    expect(page.locator(".tool")).to_have_css("display", "grid")
     x, y, end_x, end_y = page.evaluate(_ENDS, words)
     page.mouse.move(x, y)
     page.mouse.down()
@@ -63,7 +64,11 @@ def wordings(topic):
 
 
 def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
+    found = (
+        Axe()
+        .run(page, options={"resultTypes": ["violations"], "preload": False})
+        .response["violations"]
+    )
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
 
@@ -148,7 +153,7 @@ def test_a_peer_is_annotated_with_exact_offsets_that_survive_a_reload(page, live
     drag(page, "farms flooded")
     take_first_suggestion(page, "Farms flooded")
     drag(page, "rain again")
-    press(page, "n")
+    press(page, "n", "l", "Control+z")
     page.reload()
     drag(page, "dam collapsed")
     press(page, "/", *"burst", "Enter")

@@ -13,7 +13,7 @@ def pyr(lines, parts=(), pattern=None):
     start = f"<startDocumentRegEx><![CDATA[{pattern}]]></startDocumentRegEx>" if pattern else ""
     text = "".join(f"<line>{line}</line>" for line in lines)
     contributors = "".join(
-        f'<contributor label="x"><part label="{label}" start="{at}" end="{at + len(label)}"/></contributor>'
+        f'<contributor><part label="{label}" start="{at}" end="{at + len(label)}"/></contributor>'
         for label, at in parts
     )
     return (
@@ -69,7 +69,7 @@ def test_the_references_letters_are_no_part_of_a_topics_name(file, topic):
 @pytest.mark.parametrize("odd", ["01", "7", "A", "v1.2/../x", "D0601a", "M", "θ 50%", "pyramid-x"])
 def test_any_name_survives_being_a_file_name(odd):
     name = names.PeerName(odd, odd, odd)
-    file = names.peer_file_name(name, None, "X")
+    file = names.peer_file_name(name, "M.100.X")
     assert "/" not in file
     assert names.peer_name(file) == name
     assert names.topic_name(names.topic_field(odd) + ".pyr") == odd

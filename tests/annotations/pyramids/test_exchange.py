@@ -67,6 +67,15 @@ def test_a_different_pyramid_is_refused_unless_it_is_to_replace_ours(files, pyra
     assert score_collection(copy, "pyramid", {}).rows[0]["stale"]
 
 
+def test_a_file_never_silently_replaces_a_pyramid_that_came_in_a_bundle(pyramid, tmp_path):
+    run("export", "news", "--out", tmp_path / "bundle")
+    imported(tmp_path / "bundle")
+    change(pyramid, "delete", scu=4)
+    run("export", "news", "--out", tmp_path / "later", "--format", "ducview")
+    with pytest.raises(CommandError, match="has a different pyramid"):
+        imported(tmp_path / "later")
+
+
 def test_an_annotation_of_another_text_is_refused(files):
     file = min(files.glob("*/*.pan"))
     with pytest.raises(CommandError, match="another text"):

@@ -4,6 +4,7 @@ import pytest
 
 from annotations.judgments.models import Judgment
 from annotations.pyramids.lists import extend_list
+from annotations.studies.changing import change_study
 from annotations.studies.creating import create_study
 from annotations.studies.excluding import exclude, reinstate
 from summarizers.errors import InputError
@@ -89,6 +90,12 @@ def test_a_lite_study_asks_everyone_one_sample_and_scores_by_majority(pyramid, c
     assert judged("lite-pyramid") == [0.0]
 
 
+def test_a_lite_studys_sample_follows_its_settings_until_work_begins(pyramid, collection):
+    study = create_study(collection, "lite", kind="lite-pyramid")
+    change_study(study, options={"settings.scus": 3})
+    assert len(Rater(study).next()["scus"]) == 3
+
+
 def test_a_lite_study_can_ask_about_a_plain_list(topic, collection):
     extend_list(topic, ["A dam broke.", "", " A dam  broke. ", "It rained."], "owner")
     page = Rater(create_study(collection, "lite", kind="lite-pyramid")).next()
@@ -122,3 +129,5 @@ def test_independent_builders_are_compared_and_reconciled(topic, collection, api
     assert "one builder only" in owner_client.get(page).text
     owner_client.post(page, {"take": [groups[0]["proposals"][0]["key"]]})
     assert topic.pyramids.get(role="shared").content.weights == {1: 2, 2: 1}
+    exclude(study.participants.first(), "careless")
+    assert run("pyramid", "agreement", "news", "flood", "--json")["builders"]["alpha"] is None

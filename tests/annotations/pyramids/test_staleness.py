@@ -43,3 +43,10 @@ def test_new_scus_stay_flagged_until_a_ruling_checks_them(annotated, pyramid, co
     assert stale_notice(collection) == ""
     assert scores(collection) == {"alpha": 0.5}
     assert (Adjudication.objects.get().value, Judgment.objects.count()) == (0.5, 2)
+
+
+def test_a_study_can_be_moved_to_the_present_pyramid_from_its_page(study, pyramid, owner_client):
+    change(pyramid, "delete", scu=4)
+    assert "Recompute" in owner_client.get(f"/pyramids/{pyramid.pk}/annotations/").text
+    owner_client.post("/collections/news/pyramids/recompute/", {"topic": "flood"})
+    assert len(study.pins.get().version.content.scus) == 3

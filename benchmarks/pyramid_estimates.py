@@ -1,0 +1,73 @@
+"""Estimated pyramid scores of new extracts on the 20 DUC 2006 topics that have pyramids.
+
+No model sees DUC 2006: θ learns from DUC 2007's update task, and SupMMD from DUC 2003.
+"""
+
+from collections import defaultdict
+from statistics import fmean
+
+from annotations.pyramids.ducview import names, reading
+from benchmarks.corpora import corpus
+from summarizers import read_bundle
+from summarizers.baselines.icsi import ICSI
+from summarizers.evaluation import mean_with_interval
+from summarizers.pyramid.estimate import letters, link_sentences
+from summarizers.pyramid.scores import PyramidScore
+from summarizers.supmmd import SupMMD
+from summarizers.theta import Theta
+
+
+class Estimates:
+    def __init__(self):
+        folder = corpus("nist-2006")
+        self.pyramids = {
+            names.topic_name(path.name): reading.read_pyramid(path.read_text("utf-8"))
+            for path in (folder / "pyramids").glob("*.pyr")
+        }
+        self.links = defaultdict(list)
+        for path in sorted((folder / "scu-marked").glob("*.scu")):
+            links = defaultdict(frozenset)
+            for each in reading.read_marked_sources(path.read_text("utf-8")):
+                links[letters(each.text)] |= set(each.scus)
+            self.links[names.links_name(path.name)[0]].append(dict(links))
+
+    def of(self, topic, text):
+        """The estimate, and the share of sentences that have links."""
+        readings = [link_sentences(text, each) for each in self.links[topic.id]]
+        found = [[uid for each in sentences for uid in each.scus or ()] for sentences in readings]
+        return (
+            fmean(PyramidScore().score(self.pyramids[topic.id], each) for each in found),
+            fmean([each.scus is not None for sentences in readings for each in sentences] or [0]),
+        )
+
+    def report(self, name, texts_by_topic):
+        rows = [[self.of(topic, text) for text in texts] for topic, texts in texts_by_topic]
+        values, shares = ([fmean(each[at] for each in row) for row in rows] for at in (0, 1))
+        value, low, high = mean_with_interval(values)
+        print(f"{name}: {value:.3f} ({low:.3f}–{high:.3f}), {fmean(shares):.0%} linked", flush=True)
+
+
+def main():
+    estimates = Estimates()
+    topics = [each for each in read_bundle(corpus("duc2006")) if each.id in estimates.pyramids]
+    for name, annotated in (("NIST's annotated systems", True), ("NIST's other systems", False)):
+        chosen = [
+            (topic, [s.text for s in topic.summaries if ("pyramid" in s.judgments) == annotated])
+            for topic in topics
+        ]
+        estimates.report(name, chosen)
+    known = [
+        s.judgments["pyramid"] for t in topics for s in t.summaries if "pyramid" in s.judgments
+    ]
+    print(f"NIST's annotated systems, as annotated: {fmean(known):.3f}", flush=True)
+    for name, make in {
+        "θ": lambda: Theta(validate=False).fit(read_bundle(corpus("duc2007-update"))),
+        "SupMMD": lambda: SupMMD().fit(read_bundle(corpus("duc2003"))),
+        "ICSI": ICSI,
+    }.items():
+        model = make()
+        estimates.report(name, [(topic, [model.summarize(topic).text]) for topic in topics])
+
+
+if __name__ == "__main__":
+    main()
