@@ -22,7 +22,7 @@ import psycopg
 
 @dataclass
 class Service:
-    """A program in a process group of its own, which can be killed and started again."""
+    """A program that can be killed, with all its children, and started again."""
 
     command: list[str]
     log: Path
@@ -38,7 +38,6 @@ class Service:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
                 **self.options,
             )
 
@@ -49,11 +48,17 @@ class Service:
                 self.start()
             return self.is_ready()
 
-        wait_for(ready, f"{self.command[0]} (see {self.log})")
+        try:
+            wait_for(ready, " ".join(self.command))
+        except TimeoutError as error:
+            error.add_note(self.log.read_text()[-2000:])
+            raise
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        if self.process.poll() is None:
+            for pid in [self.process.pid, *descendants(self.process.pid)]:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
         self.process.wait()
 
     @contextmanager
@@ -67,6 +72,15 @@ class Service:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(15)
             self.kill()
+
+
+def descendants(pid: int) -> list[int]:
+    """As Linux lists them. Elsewhere there are none."""
+    children = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            children += map(int, listing.read_text().split())
+    return [each for child in children for each in (child, *descendants(child))]
 
 
 def wait_for(condition: Callable[[], Any], what: str, seconds: float = 90) -> Any:

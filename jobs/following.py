@@ -2,7 +2,8 @@
 
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.db import connection
@@ -17,6 +18,7 @@ from jobs.working import work_on
 from summarizers.errors import InputError
 
 POLL_SECONDS = 0.1
+LOG_SECONDS = 15
 
 
 def follow(job: Job) -> Job:
@@ -38,9 +40,7 @@ def follow(job: Job) -> Job:
 
 def _watch(job: Job) -> None:
     supervisor = None
-    tqdm.monitor_interval = 0  # no thread, since this process forks
-    with ExitStack() as stack:
-        bar = stack.enter_context(_progress_bar(job))
+    with _progress(job) as show, ExitStack() as stack:
         while not job.is_over:
             if supervisor is None and not _a_worker_is_up():
                 processes = settings.JOBS_PROCESSES if kind_named(job.kind).split else 1
@@ -49,8 +49,7 @@ def _watch(job: Job) -> None:
                 supervisor.tend()
             time.sleep(POLL_SECONDS)
             job.refresh_from_db()
-            bar.set_postfix_str(why_waiting(job, workers_up=True) or job.message, refresh=False)
-            bar.update(job.progress - bar.n)
+            show(why_waiting(job, workers_up=True) or job.message)
 
 
 def _a_worker_is_up() -> bool:
@@ -58,16 +57,23 @@ def _a_worker_is_up() -> bool:
     return Worker.objects.serving().exists()
 
 
-def _progress_bar(job: Job) -> tqdm:
-    # In a log file, a job that fails at once leaves its reason and nothing else.
-    terminal = sys.stderr.isatty()
-    return tqdm(
-        desc=job.title,
-        total=1,
-        bar_format="{desc} {percentage:3.0f}% |{bar:20}| {elapsed}{postfix}",
-        leave=False,
-        miniters=0,
-        dynamic_ncols=terminal,
-        delay=0 if terminal else 15,
-        mininterval=0.1 if terminal else 15,
-    )
+@contextmanager
+def _progress(job: Job) -> Iterator[Callable[[str], None]]:
+    """A bar on a terminal. In a log, a plain line now and then, and none for a quick job."""
+    tqdm.monitor_interval = 0  # no thread, since this process forks
+    shape = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed}{postfix}"
+    last_line = time.monotonic()
+
+    def show(message: str) -> None:
+        nonlocal last_line
+        if not bar.disable:
+            bar.n = job.progress
+            bar.set_postfix_str(message)
+        elif time.monotonic() - last_line > LOG_SECONDS:
+            last_line = time.monotonic()
+            print(f"{job.title}: {job.progress:.0%} {message}".rstrip(), file=sys.stderr)
+
+    with tqdm(
+        desc=job.title, total=1, bar_format=shape, leave=False, dynamic_ncols=True, disable=None
+    ) as bar:
+        yield show

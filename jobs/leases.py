@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from jobs.models import Job, LogLine, Payload, Step
 
-MAX_ATTEMPTS = 5
+MAX_ATTEMPTS = 10
 
 
 class Stopped(BaseException):

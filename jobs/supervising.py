@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from celery import current_app
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
@@ -83,8 +84,7 @@ class Supervisor:
         self._last_round = time.monotonic()
 
     def _start(self, lane: str) -> Slot:
-        # On a server, annotators' requests come first.
-        return Slot(self._presence.name, lane, niceness=0 if self._private else 10)
+        return Slot(self._presence.name, lane, 0 if self._private else settings.JOBS_NICENESS)
 
     def _replace_dead_processes(self) -> None:
         self._slots = [slot for slot in self._slots if slot.process.is_alive()]

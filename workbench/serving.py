@@ -10,6 +10,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -110,7 +111,9 @@ class WebServer(BaseApplication):
 
     def load(self) -> Any:
         application = get_wsgi_application()
-        get_resolver().check()  # imports every page now, not during the first request
+        # Imported once here, and not by each process while an annotator waits.
+        get_resolver().check()
+        import_module("summarizers.text")
         gc.freeze()  # or each full collection walks all that, in the middle of someone's save
         return application
 

@@ -19,6 +19,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
 JOBS_PROCESSES = env.whole_number("SUMLOOP_WORKERS", env.cores())
 JOBS_LEASE_SECONDS = env.whole_number("SUMLOOP_LEASE_SECONDS", 30, least=5)
+# Annotators' requests come before jobs on a machine that serves both.
+JOBS_NICENESS = env.whole_number("SUMLOOP_WORKER_NICENESS", 10, least=0)
 JOBS_VISIBLE_SCOPES = "annotations.access.visible_collections"
 WEB_PROCESSES = env.whole_number("SUMLOOP_WEB_PROCESSES", min(env.cores(), 4))
 

@@ -34,6 +34,8 @@ def erase_annotator(annotator: Annotator, *, user: Any = None) -> None:
         annotator.participations.update(token_hash="", session_id="", exclusion_reason="")
         _erase_words(annotator)
         _erase_names(annotator)
+        # Files that wait to be imported or downloaded may hold it all again.
+        annotator.collection.transfers.all().delete()
         record("erase", annotator.collection, user=user, subject=f"annotator {annotator}")
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # it holds the old pages

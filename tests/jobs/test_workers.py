@@ -44,7 +44,8 @@ def broker(request, tmp_path):
 
 
 @pytest.fixture
-def start_worker(broker):
+def start_worker(broker, settings):
+    settings.JOBS_NICENESS = 0
     started = []
 
     def start(processes=1):

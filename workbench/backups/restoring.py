@@ -32,7 +32,7 @@ def restore(file: IO[bytes]) -> int:
         for app, name in older:
             call_command("migrate", app, name, verbosity=0, skip_checks=True)
         try:
-            return _load(lines, loader.project_state(migrations).apps)
+            return _load(lines, loader.project_state(migrations).apps if older else apps)
         except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, KeyError) as error:
             raise InputError(_DAMAGED) from error
         except (DataError, IntegrityError) as error:
