@@ -42,18 +42,23 @@ def save_answers(
     seconds: float | None = None,
 ) -> None:
     """Merge answers into those so far. Repeating a call changes nothing."""
-    cleaned = [_clean(assignment, answer) for answer in answers]
+    cleaned = [part for answer in answers for part in _clean(assignment, answer)]
     with transaction.atomic():
-        _lock(assignment, with_study=_may_move_places(assignment))
+        # Most saves lock only their own page, so that annotators do not wait for each other.
+        moving = _may_move_places(assignment)
+        _lock(assignment, study=moving, participant=moving or done)
+        if moving:
+            _retake_if_lapsed(assignment)
         _merge(assignment, cleaned)
         missing = _missing(assignment) if done and assignment.state == State.OPEN else None
         assignment.started_at = assignment.started_at or timezone.now()
         if assignment.state == State.OPEN:
             assignment.seconds = max(assignment.seconds, seconds or 0)
-        assignment.save(update_fields=["answers", "started_at", "seconds"])
+        if assignment.expires_at:
+            assignment.expires_at = places.lease_end(assignment.study)
+        assignment.save(update_fields=["answers", "started_at", "seconds", "expires_at"])
         if missing == []:
             _finish(assignment)
-        places.renew_leases(assignment.participant)
     if missing:
         raise Incomplete(missing)
 
@@ -61,7 +66,7 @@ def save_answers(
 @transaction.atomic
 def skip_page(assignment: Assignment, reason: str) -> None:
     """Hand the page back for someone else. Answers so far are kept, as surplus."""
-    _lock(assignment, with_study=True, retake=False)
+    _lock(assignment, study=True, participant=True)
     if assignment.state != State.OPEN:
         return
     if not can_skip(assignment):
@@ -84,30 +89,34 @@ def _may_move_places(assignment: Assignment) -> bool:
     return assignment.standing == Standing.SURPLUS or assignment.purpose == Purpose.QUALIFICATION
 
 
-def _lock(assignment: Assignment, *, with_study: bool, retake: bool = True) -> None:
-    """Most saves leave the study unlocked, so that annotators do not wait for each other."""
-    if with_study:
+def _lock(assignment: Assignment, *, study: bool, participant: bool) -> None:
+    if study:
         places.lock_study(assignment.study)
-    places.lock_participant(assignment.participant)
-    locked = Assignment.objects.select_for_update(no_key=True)
-    assignment.refresh_from_db(fields=_LIVE, from_queryset=locked)
+    if participant:
+        places.lock_participant(assignment.participant)
+    row = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk)
+    for name, value in row.values(*_LIVE).get().items():
+        setattr(assignment, name, value)
+
+
+def _retake_if_lapsed(assignment: Assignment) -> None:
     lapsed = assignment.standing == Standing.SURPLUS and assignment.state == State.OPEN
     running = assignment.study.state != Study.State.CLOSED and not assignment.participant.outcome
-    if with_study and retake and lapsed and running:
+    if lapsed and running:
         places.retake_place(assignment)
 
 
-def _clean(assignment: Assignment, answer: Json) -> tuple[str, Json]:
+def _clean(assignment: Assignment, answer: Json) -> list[tuple[str, Json]]:
+    """A value may come with a remark, and the two are then kept as separate answers."""
     item, revision = answer.get("item"), answer.get("revision")
     if not isinstance(item, str) or item not in assignment.item_by_id:
         raise InputError(f"This page has no item {item!r:.40}.")
     if revision is not None and (type(revision) is not int or not 0 <= revision < _MAX_REVISION):
         raise InputError("A revision is a whole number, 0 or more.")
-    if "comment" in answer and "value" in answer:
-        raise InputError("Send a comment as an answer of its own, with only its item.")
-    kind = kind_named(assignment.study.kind)
-    key, cleaned = remarks.clean_remark(assignment, answer) or kind.clean(assignment, answer)
-    return key, {**cleaned, "revision": revision}
+    parts = list(remarks.clean_remarks(assignment, answer))
+    if not parts or "value" in answer:
+        parts.append(kind_named(assignment.study.kind).clean(assignment, answer))
+    return [(key, {**cleaned, "revision": revision}) for key, cleaned in parts]
 
 
 def _merge(assignment: Assignment, cleaned: Sequence[tuple[str, Json]]) -> None:

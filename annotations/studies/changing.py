@@ -28,9 +28,8 @@ FIXED_ONCE_BEGUN = (
     "ties",
     "page_size",
     "appearances",
-    "settings",
 )
-_SHAPE_PAGES = ("page_size", "appearances", "settings")
+_SHAPE_PAGES = ("page_size", "appearances")
 
 
 @transaction.atomic
@@ -107,6 +106,8 @@ def _change_options(study: Study, changes: Mapping[str, Any]) -> None:
         for key, value in changes.items()
     }
     options = parse_options({**stored_options(before), **spelled})
+    if options.settings != before.settings:
+        raise InputError("A kind's own settings decide what is judged. Start a new study.")
     altered = [name for name in FIXED_ONCE_BEGUN if getattr(options, name) != getattr(before, name)]
     if altered and has_begun(study):
         raise InputError(f"Rating has begun, so {altered[0]} is fixed. Start a new study.")
@@ -147,4 +148,4 @@ def _plan_afresh(study: Study) -> None:
     untouched = study.tasks.exclude(topic__in=study.tasks.filter(handed_out__gt=0).values("topic"))
     summaries = {pk for page in untouched.values_list("summaries", flat=True) for pk in page}
     untouched.delete()
-    creating.add_tasks(study, Summary.objects.filter(pk__in=summaries))
+    creating.add_tasks(study, Summary.objects.filter(topic__studies=study), summaries)

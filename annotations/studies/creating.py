@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any
 
@@ -95,10 +95,8 @@ def set_options(study: Study, options: Options) -> None:
         raise InputError("Only a likert study has ratings for span_at_or_below to apply to.")
     if options.known_for("check") and not options.checks:
         raise InputError("Say how often to show the checks: checks=0.2 is one page in five.")
-    before = study.options.get("settings")
     study.options = stored_options(options)
-    if options.settings != before:
-        study.options["settings"] = kind_named(study.kind).configure(study, options.settings)
+    study.options["settings"] = kind_named(study.kind).configure(study, options.settings)
     for known in options.known:
         controls.known_page(Participant(study=study), known)
     study.save(update_fields=["options"])
@@ -142,14 +140,17 @@ def record_scope(study: Study, chosen: QuerySet[Summary]) -> None:
     study.systems.add(*chosen.values_list("system", flat=True).distinct())
 
 
-def add_tasks(study: Study, chosen: QuerySet[Summary]) -> int:
-    """Plan pages for those of the summaries that have none, and count the pages."""
+def add_tasks(study: Study, chosen: QuerySet[Summary], only: Set[int] | None = None) -> int:
+    """Plan pages for those of the summaries that have none, and count the pages.
+
+    `only` narrows them by more primary keys than a query could hold.
+    """
     planned: dict[int, set[int]] = defaultdict(set)
     for topic, summaries in study.tasks.values_list("topic", "summaries"):
         planned[topic].update(summaries)
     new = defaultdict(list)
     for pk, topic in chosen.order_by("topic__name", "system__name").values_list("pk", "topic"):
-        if pk not in planned.get(topic, ()):
+        if pk not in planned.get(topic, ()) and (only is None or pk in only):
             new[topic].append(pk)
     rng = seeded(study, "tasks")
     shuffled = {

@@ -62,7 +62,8 @@ def annotator_records(study: Study) -> list[Record]:
     """The doubtful first, in a fixed number of queries."""
     participants = study.participants.select_related("annotator").order_by("pk")
     records = {each.annotator_id: Record(each) for each in participants}
-    records |= {each.pk: Record(Participant(annotator=each)) for each in _unenrolled(study)}
+    if not study.tasks.exists():
+        records |= {each.pk: Record(Participant(annotator=each)) for each in _unenrolled(study)}
     _add_pages(study, records)
     _add_checks(study, records)
     _add_ratings(study, records)

@@ -1,6 +1,6 @@
 """Answers that any kind of study may take: comments, problem spans and sentence verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from annotations.judgments.models import Remark
 from annotations.studies.kinds.protocol import Json
@@ -19,22 +19,21 @@ def is_remark(key: str) -> bool:
     return key.startswith(_PREFIXES)
 
 
-def clean_remark(assignment: Assignment, answer: Json) -> tuple[str, Json] | None:
-    """None where the answer is no remark that this study takes."""
+def clean_remarks(assignment: Assignment, answer: Json) -> Iterator[tuple[str, Json]]:
+    """The remarks in an answer, of the sorts that this study takes, each with its key."""
     options, item = options_of(assignment.study), answer["item"]
     if "comment" in answer:
-        return f"comment:{item}", {"item": item, "comment": check_words(answer["comment"])}
+        yield f"comment:{item}", {"item": item, "comment": check_words(answer["comment"])}
     if "span" in answer and options.spans:
         start, end = _span(answer["span"], assignment.texts[item])
         label = _label(answer, (*PROBLEMS, None))
-        return f"problem:{item}:{start}:{end}", {"item": item, "span": [start, end], "label": label}
+        yield f"problem:{item}:{start}:{end}", {"item": item, "span": [start, end], "label": label}
     if "sentence" in answer and options.sentences:
         number = answer["sentence"]
         if type(number) is not int or not 0 <= number < len(sentences_of(assignment, item)):
             raise InputError(f"This summary has no sentence {number!r:.40}. They count from 0.")
         cleaned = {"item": item, "sentence": number, "label": _label(answer, VERDICTS)}
-        return f"sentence:{item}:{number}", cleaned
-    return None
+        yield f"sentence:{item}:{number}", cleaned
 
 
 def check_words(text: object) -> str:

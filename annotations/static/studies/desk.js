@@ -47,6 +47,12 @@ function openOutbox(owner, request) {
   return outbox;
 }
 
+function loadStyles(href) {
+  return new Promise((resolve) => {
+    document.head.append(el("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
+  });
+}
+
 async function start() {
   const secret = preview || (await token());
   if (!secret) {
@@ -61,8 +67,7 @@ async function start() {
     await outbox.flush();
     status = await ask("GET", "desk/");
   }
-  if (status.stylesheet) document.head.append(el("link", { rel: "stylesheet", href: status.stylesheet }));
-  const { draw } = await import(status.script);
+  const [{ draw }] = await Promise.all([import(status.script), status.stylesheet && loadStyles(status.stylesheet)]);
   const mayConsent = !status.code && ["", "no_consent"].includes(status.outcome) && status.state !== "closed";
   if (status.needs_consent && mayConsent) {
     status = await ask("POST", "consent/", { agreed: await screens.askConsent(status) });

@@ -3,6 +3,7 @@
 import { digitOf, el } from "./dom.js";
 import { slice } from "./text.js";
 
+const DOUBLE_CLICK = 600;
 let serial = 0;
 
 export const titleOf = ({ name }) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
@@ -63,11 +64,15 @@ export function verdicts(card, prefix = "") {
 
 export class Questions {
   #index = 0;
+  #following;
 
   constructor(questions) {
     this.all = questions;
     this.element = el("div", { class: "asking" }, questions.map((question) => question.element));
-    questions.forEach(({ element }, index) => element.addEventListener("focusin", () => this.#point(index)));
+    questions.forEach(({ element }, index) => {
+      element.addEventListener("focusin", () => this.#point(index));
+      element.addEventListener("pointerup", () => this.#followPointer(index));
+    });
   }
 
   get complete() {
@@ -96,6 +101,16 @@ export class Questions {
       }
     }
     return true;
+  }
+
+  /** Brings on the next blank question, but not so soon that a double click would answer it. */
+  #followPointer(index) {
+    clearTimeout(this.#following);
+    this.#following = setTimeout(() => {
+      const [here, next] = this.all.slice(index);
+      const chosen = here.element.contains(document.activeElement) && document.activeElement.checked;
+      if (chosen && next && !next.answered()) this.#goTo(index + 1);
+    }, DOUBLE_CLICK);
   }
 
   #goTo(index) {

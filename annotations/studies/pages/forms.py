@@ -94,6 +94,7 @@ class ChangeStudyForm(OptionsForm):
         self.fields["systems"].label = "Add systems"
         self.fields["topics"].label = "Add topics"
         self.fields["topics"].help_text = "Ids with commas between them."
+        self.fields["settings"].disabled = True
         for name in FIXED_ONCE_BEGUN if has_begun(study) else ():
             self.fields[name].disabled = True
             self.fields[name].help_text = "Fixed, since rating has begun."

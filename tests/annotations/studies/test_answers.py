@@ -163,3 +163,8 @@ def test_time_on_task_is_what_the_desk_counted_until_the_page_was_done(rater, pa
     rater.finish(page, seconds=42)
     rater.put(page, rating(page, 1), seconds=99)
     assert rater.study.assignments.get().seconds == 42
+
+
+def test_a_rating_may_carry_its_comment(rater, page):
+    rater.put(page, rating(page, 2, comment="Thin"))
+    assert (Judgment.objects.get().value, Remark.objects.get().text) == (2, "Thin")

@@ -17,7 +17,11 @@ def drawn(text, display):
 @pytest.mark.parametrize(
     ("text", "markdown", "plain"),
     [
-        ("- **Dam** broke\r\n- Farms *lost*", "ul(li(strong(Dam) broke)li(Farms em(lost)))", "p(Dam broke)p(Farms lost)"),
+        (
+            "- **Dam** broke\r\n- Farms *lost*",
+            "ul(li(strong(Dam) broke)li(Farms em(lost)))",
+            "p(Dam broke)p(Farms lost)",
+        ),
         ("# Flood\n\nOne\nTwo", "heading(Flood)p(Onebr()Two)", "p(Flood)p(Onebr()Two)"),
         ("See [it](http://a.b/ok) ok", "p(See it ok)", "p(See it ok)"),
         ("<script>x</script>", "p(<script>x</script>)", "p(<script>x</script>)"),
@@ -26,7 +30,7 @@ def drawn(text, display):
         ("Intro\n\n---\n\nEnd", "p(Intro)p(End)", "p(Intro)p(End)"),
         ("", "", ""),
     ],
-)  # fmt: skip
+)
 def test_each_way_of_showing_draws_only_spans_of_the_stored_text(text, markdown, plain):
     assert [drawn(text, each) for each in ("typed", "markdown", "plain")] == [text, markdown, plain]
 

@@ -67,7 +67,7 @@ def test_a_sentence_leads_to_its_closest_passage_and_the_sources_can_be_searched
         "Rain fell all week. Dr. Osei saw the U.S. Army close the dam.\n\nThe rain (heavy) ended."
     )
     desk.open(study_of_texts("It rained.\nSoldiers closed the dam, says Osei.", source=source))
-    desk.page.get_by_text("Soldiers closed").click()
+    desk.page.locator(".sentence", has_text="Soldiers").click()
     assert desk.page.inner_text("#documents mark") == "Dr. Osei saw the U.S. Army close the dam."
 
     desk.press("/")

@@ -107,7 +107,8 @@ def test_a_reply_from_something_in_between_is_not_taken_for_a_save(desk, db):
 def test_next_with_a_question_blank_moves_to_that_question(desk, collection):
     study = make_study(collection, criteria=["overall", "focus"], topics=["t1"])
     desk.open(study)
-    desk.press("3")
+    desk.page.locator("input[value='3']").first.click()
+    desk.shows(".question.current", "Focus")
     desk.click("Summary 3")
     desk.press("3", "3")
     desk.click("Next")
