@@ -39,7 +39,7 @@ class Variances:
 
 
 # Fitted to Steen and Markert's (2021) crowd ratings of coherence, from 1 to 7.
-CROWD, CROWD_RANGE = Variances(taste=0.15, summary=0.39, noise=1.47), 6
+CROWD, CROWD_RANGE = Variances(taste=0.16, summary=0.39, noise=1.47), 6
 
 
 def default_variances(scale_range: float) -> Variances:
