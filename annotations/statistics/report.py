@@ -178,6 +178,11 @@ class Report:
             notes.insert(0, f"{chosen.model_made:,} of these values were made by a model.")
         if self.scope.looks > 1:
             notes.append(f"Adjusted p-values are multiplied by {self.scope.looks}, for each look.")
+        if self.criterion == "lite-pyramid":
+            notes.append(
+                "A lite pyramid score is a majority's, which counts here as one annotator. So the "
+                "intervals allow for the choice of topics, and not for the choice of people."
+            )
         if self.criterion == "pyramid":
             notes.append(stale_notice(self.collection, self.studies))
         return [note for note in notes if note]
