@@ -60,13 +60,18 @@ def main():
         s.judgments["pyramid"] for t in topics for s in t.summaries if "pyramid" in s.judgments
     ]
     print(f"NIST's annotated systems, as annotated: {fmean(known):.3f}", flush=True)
-    for name, make in {
-        "θ": lambda: Theta(validate=False).fit(read_bundle(corpus("duc2007-update"))),
-        "SupMMD": lambda: SupMMD().fit(read_bundle(corpus("duc2003"))),
-        "ICSI": ICSI,
-    }.items():
-        model = make()
+    for name, model in summarizers():
         estimates.report(name, [(topic, [model.summarize(topic).text]) for topic in topics])
+
+
+def summarizers():
+    yield "θ", Theta(validate=False).fit(read_bundle(corpus("duc2007-update")))
+    yield "ICSI", ICSI()
+    supmmd = SupMMD().fit(read_bundle(corpus("duc2003")))
+    yield "SupMMD", supmmd
+    # A shortened sentence is no longer the one that was linked.
+    supmmd.compress = False
+    yield "SupMMD, whole sentences", supmmd
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from annotations.formats.records import Later, Record, SummaryRecord, TopicRecor
 from annotations.formats.tables import Table, key_of, open_table
 from annotations.judgments.models import Annotator, Origin
 from annotations.pyramids.judging import record_majorities
-from annotations.pyramids.lists import extend_list, tidy
+from annotations.pyramids.lists import extend_list, statement_key, tidy
 from annotations.pyramids.models import PeerAnnotation, digest
 from annotations.pyramids.versions import freeze
 from summarizers.errors import InputError
@@ -32,7 +32,7 @@ _KNOWN = {
     *_STATEMENT,
     *("inputstatement1", "answers1answer", "workerid", "foruse", "questionid"),
 }
-_UNUSED = ("", "BLANK")
+_UNUSED = ("", "blank")
 _PRESENT = dict.fromkeys(("p", "present", "y", "yes", "1", "true"), True) | dict.fromkeys(
     ("n", "not present", "absent", "no", "0", "false"), False
 )
@@ -70,7 +70,8 @@ def read_lists(files: Sequence[InputFile], problems: Problems) -> Iterator[Recor
             _require(table, topic=_TOPIC, scu=_STATEMENT)
             for row, cells in _named_rows(table):
                 statement = _first(cells, _STATEMENT)
-                if statement in _UNUSED or _PRESENT.get(cells.get("foruse", "").lower()) is False:
+                in_use = _PRESENT.get(statement_key(cells.get("foruse", "")), True)
+                if statement_key(statement) in _UNUSED or not in_use:
                     continue
                 with problems.at(file.at(row)):
                     statements[_filled(cells, _TOPIC, "topic")].append(statement)
@@ -130,8 +131,8 @@ def _answers(cells: dict[str, str]) -> _Answers:
     present = {}
     for key, statement in cells.items():
         slot = re.fullmatch(r"statement(\d+)", key)
-        answer = cells.get(f"answers{slot[1]}answer", "").lower() if slot else ""
-        if not slot or statement in _UNUSED or not answer:
+        answer = statement_key(cells.get(f"answers{slot[1]}answer", "")) if slot else ""
+        if not slot or statement_key(statement) in _UNUSED or not answer:
             continue
         if answer not in _PRESENT:
             raise InputError(
@@ -153,12 +154,12 @@ def _store_answers(topic: str, rows: list[_Answers], target: "Target") -> None:
     pyramid, added = extend_list(target.topic(topic), labels, _AUTHOR)
     target.added["SCUs"] += added
     version, study = freeze(pyramid), target.study()
-    uids = {scu.label: str(scu.uid) for scu in version.content.scus}
+    uids = {statement_key(scu.label): str(scu.uid) for scu in version.content.scus}
     seen: Counter[str] = Counter()
     changed = set()
     for row in filter(lambda row: row.present, rows):
         summary = target.summary(topic, row.system)
-        answers = {uids[label]: present for label, present in row.present.items()}
+        answers = {uids[statement_key(label)]: present for label, present in row.present.items()}
         annotation, is_new = PeerAnnotation.objects.get_or_create(
             study=study,
             summary=summary,
@@ -189,7 +190,7 @@ def _annotator(topic: str, row: _Answers, seen: Counter[str], target: "Target") 
     if row.worker:
         return target.annotator(row.worker)
     # Named after the row itself, so that importing it again finds the same unknown person.
-    key = digest([topic, row.system, row.present])[:12]
+    key = digest([topic, row.system, {statement_key(k): v for k, v in row.present.items()}])[:12]
     seen[key] += 1
     return Annotator.objects.get_or_create(
         collection=target.collection,

@@ -1,6 +1,7 @@
 """Plain lists of SCUs, which serve a lite pyramid where nobody has built a full one."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from django.db import transaction
 
@@ -10,17 +11,28 @@ from annotations.pyramids.editing import Editor, ensure_pyramid, locked, store_e
 from annotations.pyramids.models import Pyramid
 from summarizers.pyramid.units import Content
 
+_TYPED_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
+
 
 def tidy(label: str) -> str:
-    return " ".join(label.replace("\0", " ").split())
+    return " ".join(normalize("NFC", label).replace("\0", " ").split())
+
+
+def statement_key(label: str) -> str:
+    """Equal for copies of a statement that a spreadsheet or word processor has retyped."""
+    return tidy(normalize("NFKC", label)).casefold().translate(_TYPED_MARKS).rstrip(" .")
 
 
 @transaction.atomic
 def extend_list(topic: Topic, labels: Iterable[str], author: str) -> tuple[Pyramid, int]:
     """Add the statements that the topic's list lacks; returns it, and how many those were."""
     pyramid = locked(ensure_pyramid(topic, Content(), role=Pyramid.Role.LIST))
-    known = {"", *(scu.label for scu in pyramid.content.scus)}
-    fresh = [label for label in dict.fromkeys(map(tidy, labels)) if label not in known]
+    known = {"", *(statement_key(scu.label) for scu in pyramid.content.scus)}
+    fresh = []
+    for label in labels:
+        if statement_key(label) not in known:
+            known.add(statement_key(label))
+            fresh.append(tidy(label))
     check_room(len(pyramid.content.scus) + len(fresh))
     changed: Changed = {}
     for uid, label in enumerate(fresh, start=pyramid.last_uid + 1):

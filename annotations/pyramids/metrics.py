@@ -125,7 +125,7 @@ def _estimates(collection: Collection, scorer: PyramidScore) -> Scored:
     summaries = Summary.objects.filter(
         topic__in=estimators, system__is_human=False, text__isnull=False
     ).order_by("topic__name", "system__name")
-    rows = []
+    rows: list[Row] = []
     for topic_id, topic, system, text in summaries.values_list(
         "topic", "topic__name", "system__name", "text"
     ):

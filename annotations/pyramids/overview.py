@@ -65,7 +65,7 @@ def system_means(collection: Collection) -> list[Json]:
                 {"name": name, "mean": fmean(each), "topics": len(each)}
                 for name, each in values.items()
             ]
-            systems.sort(key=lambda each: -each["mean"])  # type: ignore[operator]
+            systems.sort(key=lambda each: -each["mean"])
             rankings.append({"metric": metric, "systems": systems})
     return rankings
 

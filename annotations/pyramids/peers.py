@@ -99,14 +99,15 @@ def agreement(shared: Iterable[Panel]) -> float | None:
 
 def agreement_by_scu(shared: Iterable[Panel]) -> list[dict[str, Any]]:
     """Over the summaries of one topic that several people annotated; most disputed first."""
-    votes, labels = defaultdict(list), {}
+    votes = defaultdict(list)
+    labels: dict[int, str] = {}
     for panel in shared:
         for annotation in panel.annotations:
             labels |= {scu.uid: scu.label for scu in annotation.version.content.scus}
         for uid, given in panel.votes.items():
             if len(given) > 1:
                 votes[uid].append(given)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "scu": uid,
             "label": labels[uid],

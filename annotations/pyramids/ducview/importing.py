@@ -111,15 +111,14 @@ class _Store:
         if any(_says_the_same(each, peer) for each in stored):
             target.unchanged["peer annotations"] += 1
             return
-        whose["study"] = target.study()
-        conflicts = stored.filter(study=whose["study"]).exists()
+        conflicts = stored.filter(study=target.study()).exists()
         if conflicts and not target.replace:
             raise InputError(
                 f"{name.annotator} has annotated this summary differently. Use --replace to "
                 "replace that, or --study to keep both."
             )
         annotation = save_matches(
-            whose,
+            {**whose, "study": target.study()},
             self._version(name.topic, peer.pyramid, target),
             peer.matches,
             own_text="" if peer.text == summary.text else peer.text,

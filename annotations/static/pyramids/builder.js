@@ -85,11 +85,13 @@ export class Builder {
     if (!change && this.watching && state.revision > this.state.revision) this.warn(`${state.last_author} has just changed the pyramid.`);
     this.hold(state);
     if (!change) return;
+    this.onEdit();
+    // Someone who is already searching for the next SCU must not have their place moved.
+    if (this.picking || document.activeElement === this.list.field) return;
     const newest = state.touched.findLast((uid) => this.scus.has(uid));
     const uid = [change.target, change.action === "split" ? newest : change.scu, newest].find((each) => this.scus.has(each));
     this.inspect(uid ?? null, false);
     this.spoken.textContent = this.scu ? `${this.scu.label}, weight ${this.scu.weight}` : "Done.";
-    this.onEdit();
   }
 
   // For a pyramid that others may be editing too.

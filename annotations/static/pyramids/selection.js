@@ -132,7 +132,7 @@ export class Selection {
         el("button", { type: "button", class: "small quiet", "aria-label": "Clear the selection", onclick: () => this.take() }, "✕")),
       el("div", { class: "actions" }, ...actions),
       el("ol", { class: "suggestions", "aria-label": "Likely SCUs" }, ...scus.map((scu, at) =>
-        el("li", {}, el("button", { type: "button", title: scu.wordings.join("\n"), onclick: () => onChoose(scu) },
+        el("li", { "data-uid": scu.uid }, el("button", { type: "button", title: scu.wordings.join("\n"), onclick: () => onChoose(scu) },
           el("kbd", {}, `${at + 1}`),
           el("span", { dir: "auto" }, scu.label, el("small", {}, scu.wordings.join(" · "))), el("b", { title: "Weight" }, `${scu.weight}`))))),
     ];

@@ -17,7 +17,7 @@ from tests.annotations.pyramids.conftest import Rater, change, run, scores
 
 BATCH = """WorkerId,Input.eventId,Input.summaryId,Input.statement_1,Input.statement_2,\
 Answer.S2Answer,Answer.S1Answer
-w1,flood,beta,A dam broke.,BLANK,p,p
+w1,flood,beta,A DAM broke,Blank,p,p
 w2,flood,beta,A dam broke.,It rained.,n,{}
 """
 
