@@ -45,13 +45,18 @@ def ours(
     return scores, time.process_time() - started
 
 
+def childrens_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def against_perl(name: str, topics: Sequence[Topic]) -> None:
     options, variants, limit = RUNS[name]
     with tempfile.TemporaryDirectory() as folder:
         write_task(Path(folder), topics)
-        started = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        started = childrens_seconds()
         expected = run_perl(Path(folder), options)
-        perl_seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - started
+        perl_seconds = childrens_seconds() - started
     scores, seconds = ours(topics, variants, limit)
     equal = sum(expected[key] == score for key, score in scores.items())
     print(f"{name}: {equal:,} of {len(expected):,} scores equal Perl's in recall, precision and F")

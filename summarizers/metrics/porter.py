@@ -22,6 +22,7 @@ _RULES: tuple[tuple[tuple[str, ...], dict[str, str], int], ...] = (
     (_STEP_4, {}, 1),
     (("ment",), {}, 1),
 )
+_ANY_SUFFIX = (*_STEP_2, *_STEP_3, *_STEP_4, "ent", "ion", "e", "ll")
 _SHAPES = str.maketrans(
     dict.fromkeys("bcdfghjklmnpqrstvwxz0123456789", "C") | dict.fromkeys("aeiou", "V")
 )
@@ -31,6 +32,8 @@ _SHORT_SYLLABLE = re.compile("C+VC")
 def porter(word: str) -> str:
     """The stem of a word of lower-case ASCII letters and digits."""
     word = _without_inflection(word) if word.endswith(("s", "ed", "ing", "y")) else word
+    if not word.endswith(_ANY_SUFFIX):
+        return word
     for suffixes, replacements, least in _RULES:
         if word.endswith(suffixes):
             suffix = next(filter(word.endswith, suffixes))

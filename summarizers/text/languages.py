@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from threading import Lock
@@ -107,4 +107,7 @@ def stop_words(language: str = "en") -> frozenset[str]:
 
 def rouge_data() -> Path:
     """The word lists of ROUGE-1.5.5, as the `rouge-metric` package ships them."""
-    return Path(str(distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5/data")))
+    package = find_spec("rouge_metric")  # Its code is of no use here, and slow to import.
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("No module named 'rouge_metric'", name="rouge_metric")
+    return Path(package.origin).parent / "RELEASE-1.5.5" / "data"

@@ -28,6 +28,7 @@ _TITLE = re.compile(r"(?<![^\s(\"`“«])(?:[A-Z]|MM|Mr|Mrs|Ms|Dr|Mt|Ft|Gen|Sen|
 _AFTER_A_TIME = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East")
 _ORDINAL = re.compile(r"(?<!\w)\d\d?\.$")
 _INITIALS = re.compile(r"[A-Z]\.[A-Z]\b")
+_TO_UNSPACED_STOP = re.compile(r"[^。។]+[。។）]*")
 _THAI_PAUSE = re.compile(r"(?<=[\u0e00-\u0eff]) +(?=[\u0e01-\u0e45\u0e81-\u0ec4])")
 _SHORTEST_THAI_SENTENCE = 40  # characters
 _WRAP_WIDTHS = range(30, 141)
@@ -56,13 +57,20 @@ def sentences_within(text: str, paragraph: Span, language: str) -> list[Span]:
 
 def _boundaries(prose: str, code: str) -> Iterator[int]:
     plain = _HIDDEN.sub(" ", prose)
-    for found in sentencex.get_sentence_boundaries(code, plain):
-        start, end = _trimmed(plain, found["start_index"], found["end_index"])
-        if found["start_index"] and start < end and not _runs_on(prose, start, end):
+    for first, last in _proposed(plain, code):
+        start, end = _trimmed(plain, first, last)
+        if first and start < end and not _runs_on(prose, start, end):
             quote = _OPENING_QUOTE.search(prose, max(0, start - 4), start)
             yield quote.start() if quote else start
         if not prose.isascii():
             yield from _thai_pauses(plain, start, end)
+
+
+def _proposed(plain: str, code: str) -> Iterator[Span]:
+    """The splitter takes quadratic time without spaces, and misses Khmer's full stop."""
+    for piece in _TO_UNSPACED_STOP.finditer(plain):
+        for found in sentencex.get_sentence_boundaries(code, piece[0]):
+            yield piece.start() + found["start_index"], piece.start() + found["end_index"]
 
 
 def _runs_on(prose: str, start: int, end: int) -> bool:
