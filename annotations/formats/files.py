@@ -1,9 +1,8 @@
 """One file of an import, and its bytes as text."""
 
-import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
 from charset_normalizer import from_bytes
@@ -14,7 +13,7 @@ from summarizers.errors import InputError
 
 # With every encoding allowed, short texts are misread: Müller becomes Cyrillic.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_NAMES = {"cp1252": "windows-1252"}
+_MESS = 1.0  # tables of ids, signs and numbers look messier than the prose that it expects
 _HEAD = 2**16
 
 
@@ -54,16 +53,17 @@ class InputFile:
         """Empty for a file that is not text."""
         if self.given_encoding:
             return self.given_encoding
-        best = from_bytes(_telling_part(self.path), cp_isolation=_ENCODINGS).best()
-        return "" if best is None else _NAMES.get(best.encoding, best.encoding.replace("_", "-"))
+        matches = from_bytes(_telling_part(self.path), cp_isolation=_ENCODINGS, threshold=_MESS)
+        names = [name for match in matches for name in match.could_be_from_charset]
+        # Its ranking can prefer ZoÃ« to Zoë, but bytes are hardly ever valid UTF-8 by chance.
+        if names and names[0] == "cp1252":
+            return "utf-8" if "utf_8" in names else "windows-1252"
+        return names[0].replace("_", "-") if names else ""
 
     @property
     def head(self) -> str:
         """The first lines, to recognise the format by."""
-        if not self.encoding:
-            return ""
-        with self.path.open("rb") as stream:
-            return stream.read(_HEAD).decode(self.encoding, "replace").removeprefix("\ufeff")
+        return _head(self) if self.encoding else ""
 
     def lines(self) -> Iterator[str]:
         if not self.encoding:
@@ -71,16 +71,15 @@ class InputFile:
                 "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
                 "encoding (--encoding)."
             )
-        is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
         try:
-            with self.path.open(encoding="utf-8-sig" if is_utf8 else self.encoding) as stream:
+            with self.path.open(encoding=self.encoding) as stream:
                 while line := stream.readline(limits.MAX_LINE_LENGTH):
                     if len(line) == limits.MAX_LINE_LENGTH:
                         size = limits.in_megabytes(limits.MAX_LINE_LENGTH)
                         raise InputError(f"A line is longer than the limit of {size}.")
                     if "\0" in line:
                         raise InputError("The file holds a NUL character, which no text can keep.")
-                    yield line
+                    yield line.removeprefix("\ufeff")
         except UnicodeError as error:
             raise InputError(
                 f"This is not all in the encoding {self.encoding}. Save it as UTF-8, or name its "
@@ -94,6 +93,12 @@ class InputFile:
                 f"A file of this kind is limited to {size}. Split it, or use JSON Lines or CSV."
             )
         return "".join(self.lines())
+
+
+@lru_cache(maxsize=1)  # every format asks in turn
+def _head(file: InputFile) -> str:
+    with file.path.open("rb") as stream:
+        return stream.read(_HEAD).decode(file.encoding, "replace").removeprefix("\ufeff")
 
 
 def _telling_part(path: Path) -> bytes:

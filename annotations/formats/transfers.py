@@ -45,7 +45,9 @@ def _transfers_for(user: Any) -> QuerySet[Transfer]:
 
 def _new_transfer(collection: Collection, direction: str, name: str, size: int = 0) -> Transfer:
     Transfer.objects.filter(created_at__lte=timezone.now() - KEPT_FOR).delete()
-    return collection.transfers.create(direction=direction, name=name[:255], size=size)
+    return Transfer.objects.create(
+        collection=collection, direction=direction, name=name[:255], size=size
+    )
 
 
 def keep(transfer: Transfer, name: str, stream: IO[bytes]) -> None:
@@ -73,7 +75,7 @@ def store_upload(collection: Collection, files: Sequence[UploadedFile]) -> Trans
         raise InputError("A file's name is too long. Rename it.")
     upload = _new_transfer(collection, Transfer.Direction.UPLOAD, ", ".join(names), size)
     for name, file in zip(names, files, strict=True):
-        keep(upload, name, file)  # type: ignore[arg-type]
+        keep(upload, name, file)
     return upload
 
 

@@ -53,7 +53,7 @@ ALIASES = {
     "eventid documentid docid articleid sourceid storyid postid textid inputid dialogueid "
     "productid exampleid sampleid itemid document doc item example sample id task hit",
     "system": "system systemid systemname sys sysid model modelid modelname summarizer "
-    "summarizerid summariser peer peerid method algorithm policy generator",
+    "summarizerid summariser peer peerid method algorithm policy generator summaryid",
     "annotator": "annotator annotatorid annotatorname rater raterid ratername workerid worker "
     "judge judgeid assessor assessorid evaluator evaluatorid participant participantid "
     "prolificpid reviewer reviewerid coder labeler labeller respondent respondentid user userid "
@@ -65,7 +65,7 @@ ALIASES = {
     "summary": "summary summarytext systemsummary generatedsummary modelsummary candidate "
     "hypothesis decoded prediction output systemoutput modeloutput generation completion text",
     "source": "sourcetext source sourcedocument documenttext doctext articletext article src "
-    "story dialogue transcript post input context documents reviews",
+    "story dialogue transcript post input context documents reviews prompt",
     "reference": "reference referencesummary referencetext references goldsummary gold ref "
     "highlights target",
     "human": "human ishuman isreference",

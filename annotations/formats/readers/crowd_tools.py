@@ -150,7 +150,7 @@ def _studio_answers(annotation: Fields, left_out: Counter[str]) -> Page:
         "annotator": Fields(person).text("id", "email") if isinstance(person, dict) else person,
         "time": annotation.text("updated_at", "created_at"),
     }
-    comments = []
+    comments: list[str] = []
     for result in annotation.objects("result"):
         kind, value = result.text("type"), Fields(result.mapping("value"))
         question = f"Answer.{result.text('from_name')}"

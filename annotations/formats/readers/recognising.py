@@ -7,6 +7,7 @@ from functools import partial
 
 from annotations.corpus.lookup import listing
 from annotations.formats.files import InputFile
+from annotations.formats.problems import Place, quoted
 from annotations.formats.readers import (
     bundle,
     crowd_tools,
@@ -16,9 +17,11 @@ from annotations.formats.readers import (
     table,
     text_folders,
 )
+from annotations.formats.readers.columns import plain_name
 from annotations.formats.readers.context import Context
 from annotations.formats.records import Record
 from annotations.formats.report import Reading
+from annotations.formats.tables import key_of
 from annotations.pyramids import exchange
 from summarizers.errors import InputError
 
@@ -85,6 +88,16 @@ def read_files(files: Sequence[InputFile], context: Context) -> Iterator[Record]
                 Reading(name, first, len(chosen), sorted(encodings - {""}))
             )
             yield from read(chosen, context)
+    _check_given_columns(context)
+
+
+def _check_given_columns(context: Context) -> None:
+    names = [column.name for each in context.report.tables for column in each.columns]
+    keys = {key_of(spelling) for name in names for spelling in (name, plain_name(name))}
+    for name in context.options.columns:
+        if key_of(name) not in keys:
+            cause = f"No table has a column {quoted(name)}. There are: {listing(names) or 'none'}."
+            context.problems.add(Place("The columns given"), cause)
 
 
 def _sort_by_format(files: Sequence[InputFile], context: Context) -> dict[str, list[InputFile]]:

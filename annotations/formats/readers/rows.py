@@ -14,6 +14,7 @@ from annotations.formats.readers.bundle import remark_record, study_name
 from annotations.formats.readers.columns import Layout, criterion_name, ready_made_name
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.fields import Fields
+from annotations.formats.readers.notation import Notation
 from annotations.formats.readers.rankings import Rankings, pair_ranks
 from annotations.formats.tables import Table
 from annotations.judgments.models import Origin, Standing
@@ -50,11 +51,12 @@ class RowReader:
         self._rankings = Rankings()
         self._describes_topics = layout.has(*_TOPIC_ROLES)
         self._describes_answers = layout.has(*_ANSWER_ROLES)
-        self._is_long = layout.has("value") and not layout.has("rating")
+        notation = Notation(table, layout, self._options)
         self._criterion = self._default_criterion()
         # Most cells repeat, and checking them is most of the work.
         self._name = lru_cache(10_000)(values.name)
-        self._value = lru_cache(10_000)(self._read_value)
+        self._value = lru_cache(10_000)(notation.value)
+        self._moment = lru_cache(1_000)(notation.moment)
         self._detail = lru_cache(1_000)(self._read_details)
 
     def read(self) -> Iterator[r.Record]:
@@ -85,12 +87,9 @@ class RowReader:
         return self._options.criterion or ("preference" if "winner" in single else "score")
 
     def _read_row(self, place: Place, cells: Cells, row: list[str]) -> Iterator[r.Record]:
-        if "topic" in cells:
-            topic = self._name(cells["topic"], "topic")
-        else:
-            topic = content_name(cells["source"])
-            if not cells["source"].strip():
-                raise InputError("The source is missing, and no other column gives the topic.")
+        topic = (
+            self._name(cells["topic"], "topic") if "topic" in cells else _topic_of(cells["source"])
+        )
         if self._describes_topics:
             yield from _topic_records(place, topic, cells)
         spread = self._layout.spread
@@ -140,7 +139,7 @@ class RowReader:
         given = {}
         if "value" in cells and (value := self._value(cells["value"], "value")) is not None:
             given[criterion] = value
-        elif self._is_long:
+        elif self._layout.is_long:
             self.blanks += 1
         for at, name in self._layout.spread["rating"].items():
             if (value := self._value(row[at], name)) is not None:
@@ -165,7 +164,7 @@ class RowReader:
         if not cells["winner"].strip():
             self.blanks += 1
             return
-        ranks = pair_ranks(*systems, cells["winner"])
+        ranks = pair_ranks(systems[0], systems[1], cells["winner"])
         positions = {system: position for position, system in enumerate(systems)}
         yield r.ComparisonRecord(
             place, topic, criterion, "pairwise", ranks, self._answer(cells), positions=positions
@@ -189,43 +188,11 @@ class RowReader:
             values.whole(repeat, "repeat") if repeat.strip() else 0,
         )
 
-    def _moment(self, text: str) -> datetime | None:
-        if values.is_missing(text):
-            return None
-        return values.moment(text, self._date_order if values.needs_date_order(text) else "")
 
-    @cached_property
-    def _date_order(self) -> str:
-        at = self._layout.single["given_at"]
-        return self._options.dates or values.date_order(row[at] for _, row in self._table.rows())
-
-    def _read_value(self, text: str, what: str) -> float | None:
-        if values.is_missing(text) or (not self._is_long and text.strip().lower() == "nan"):
-            return None
-        if self._table.separator and values.may_hold_thousands(text):
-            return self._read_ambiguous(text.strip(), what)
-        return values.number(text, what)
-
-    def _read_ambiguous(self, text: str, what: str) -> float:
-        mark = "comma" if "," in text else "point"
-        if self._options.decimal and self._options.decimal != mark:
-            return values.number(text.replace(",", "").replace(".", ""), what)
-        if not self._options.decimal and self._decimal_mark != mark:
-            raise InputError(
-                f"The {what} {quoted(text)} may have a decimal mark or a thousands separator. "
-                "Say which the decimal mark is (--decimal point or comma)."
-            )
-        return values.number(text, what)
-
-    @cached_property
-    def _decimal_mark(self) -> str:
-        layout = self._layout
-        columns = [
-            at for role in layout.spread if role != "system-text" for at in layout.spread[role]
-        ]
-        columns += [layout.single["value"]] if "value" in layout.single else []
-        seen = values.decimal_mark(row[at] for _, row in self._table.rows() for at in columns)
-        return seen or ("" if self._table.separator == ";" else "point")
+def _topic_of(source: str) -> str:
+    if not source.strip():
+        raise InputError("The source is missing, and no other column gives the topic.")
+    return content_name(source)
 
 
 def _names_nobody(cells: Cells, label: str) -> bool:

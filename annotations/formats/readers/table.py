@@ -10,6 +10,7 @@ from annotations.formats.problems import Place
 from annotations.formats.readers import columns
 from annotations.formats.readers.column_names import DERIVED
 from annotations.formats.readers.context import Context
+from annotations.formats.readers.matching import Matcher
 from annotations.formats.readers.rows import RowReader
 from annotations.formats.records import Note, Record
 from annotations.formats.tables import Table, key_of, open_table, open_tables
@@ -46,7 +47,7 @@ def read(file: InputFile, context: Context) -> Iterator[Record]:
 
 def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iterator[Record]:
     samples = columns.sample_columns(table)
-    matcher = columns.Matcher(table, samples, context.options)
+    matcher = Matcher(table, samples, context.options)
     try:
         matcher.match(roles)
         _prefer_source_to_row_number(table, matcher.layout, roles)

@@ -9,7 +9,7 @@ from annotations.corpus.models import Collection
 from annotations.judgments.models import Annotator
 
 UNKNOWN = "unknown-"
-_UNKNOWN = re.compile(UNKNOWN + "[0-9a-f]{16}")
+_UNKNOWN = re.compile(UNKNOWN + r"[0-9a-f]{8,64}(-\d+)?")
 # Names such as B, 17, a3 or rater-12 point to nobody, so they serve as their own pseudonyms.
 _CODE = re.compile(
     r"[a-z]|majority|([a-z]{0,2}|(anon|ann|annotator|assessor|coder|expert|judge|pyramid|rater"

@@ -12,6 +12,7 @@ from annotations.formats.problems import Problems
 from annotations.formats.report import Report
 from annotations.formats.storing import answers, judgments
 from annotations.formats.storing.annotators import Names, add_annotators, is_unknown
+from annotations.formats.storing.changes import Changes, find_changes, settle_groups
 from annotations.formats.storing.corpus import Corpus, store_corpus
 from annotations.formats.storing.criteria import Criteria
 from annotations.formats.storing.lookalikes import lookalike_notes
@@ -39,7 +40,7 @@ class Batch:
         self._later: list[r.Later] = []
         self._is_person: dict[str, bool] = {}  # of each named annotator
         self._manifests: list[r.Manifest] = []
-        self._changes = judgments.Changes()
+        self._changes = Changes()
         self._adders = {
             r.JudgmentRecord: self._add_judgment,
             r.TopicRecord: self._corpus.add_topic,
@@ -96,7 +97,7 @@ class Batch:
         self._staged.close(stored_study)
         if repeated := self._staged.drop_repeated(self._problems):
             self.report.notes.append(f"Judgments given twice were counted once: {repeated:,}.")
-        self._changes = judgments.find_changes(
+        self._changes = find_changes(
             self._staged,
             self._collection,
             stored_study,
@@ -167,7 +168,7 @@ class Batch:
 
     def _write_judgments(self, target: Target, criteria: Criteria, *, dry_run: bool) -> None:
         changes = self._changes
-        settled = judgments.settle_groups(target, criteria, self._staged, changes)
+        settled = settle_groups(target, criteria, self._staged, changes)
         target.added["judgments"] += sum(changes.counts.values()) - changes.replacing
         target.replaced["judgments"] += changes.replacing if target.replace else 0
         target.unchanged["judgments"] += changes.unchanged

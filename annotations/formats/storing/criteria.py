@@ -71,7 +71,8 @@ class Criteria:
             self._target.added["criteria"] += 1
         elif seen and not found.declared:
             _widen(found, seen)
-        study.criteria.add(found)
+        if study.kind == Study.Kind.IMPORTED:  # any other study asks what its design says
+            study.criteria.add(found)
         return found
 
     def enforced(self, criterion: Criterion, version: int | None) -> Criterion | None:

@@ -1,162 +1,21 @@
-"""Staged judgments: compared with the stored ones first, then written in one statement each."""
-
-from collections.abc import Callable
-from dataclasses import dataclass, field
+"""Writing the staged judgments, in a few statements however many there are."""
 
 from annotations.corpus.models import Collection, Summary, System, Topic
-from annotations.formats.problems import Problems, quoted
 from annotations.formats.storing.annotators import UNKNOWN
-from annotations.formats.storing.corpus import REPLACE_HINT
-from annotations.formats.storing.criteria import Criteria, Span, describe_scale
-from annotations.formats.storing.sql import execute, insert_from, select, table_of
-from annotations.formats.storing.staging import Group, Staging, read_history
+from annotations.formats.storing.changes import LARGE, Changes, id_of, judgment_id, summary_id
+from annotations.formats.storing.sql import (
+    execute,
+    insert_from,
+    refresh_statistics,
+    select,
+    table_of,
+)
+from annotations.formats.storing.staging import read_history
 from annotations.formats.storing.target import Target
 from annotations.judgments.models import Annotator, Criterion, EarlierValue, Judgment
 from annotations.studies.models import Study
 
 _COPIED = ("repeat", "value", "origin", "standing", "given_at")
-_PEOPLES_FRACTION = "(origin <> 'model' AND value <> ROUND(value))"
-
-
-@dataclass
-class Changes:
-    """What is left in the staged table once the judgments that are stored already are gone."""
-
-    unchanged: int = 0
-    unnamed_unchanged: int = 0
-    counts: dict[int, int] = field(default_factory=dict)
-    seen: dict[int, Span] = field(default_factory=dict)
-    has_fractions: dict[int, bool] = field(default_factory=dict)  # given by people
-    replacing: int = 0
-    with_history: bool = False
-
-
-def _id_of(model: type[Topic | System | Annotator], collection: Collection, name: str) -> str:
-    return (
-        f"(SELECT id FROM {table_of(model)} WHERE collection_id = {collection.pk:d} "
-        f"AND name = {name})"
-    )
-
-
-def _summary_id(collection: Collection, row: str) -> str:
-    return (
-        f"(SELECT id FROM {table_of(Summary)} "
-        f"WHERE topic_id = {_id_of(Topic, collection, f'{row}.topic')} "
-        f"AND system_id = {_id_of(System, collection, f'{row}.system')})"
-    )
-
-
-def _judgment_id(study: Study, criteria: list[int]) -> str:
-    return (
-        f"(SELECT MAX(id) FROM {table_of(Judgment)} WHERE study_id = {study.pk:d} "
-        f"AND summary_id = {_summary_id(study.collection, 'staged')} "
-        f"AND annotator_id = {_id_of(Annotator, study.collection, 'staged.annotator')} "
-        f"AND criterion_id IN ({', '.join(map(str, criteria))}) AND repeat = staged.repeat)"
-    )
-
-
-def find_changes(
-    staged: Staging,
-    collection: Collection | None,
-    stored_study: Callable[[str], str],
-    problems: Problems,
-    *,
-    replace: bool,
-) -> Changes:
-    """Only reads the stored rows, so annotators go on saving meanwhile."""
-    changes = Changes()
-    for group, number in staged.groups.items():
-        study = Study.objects.filter(collection=collection, name=stored_study(group.study)).first()
-        if study:
-            _match(study, group, number, changes)
-    changes.replacing = _report_conflicts(staged, None if replace else problems)
-    for number, count, low, high, fractions, by_people, histories in select(
-        "SELECT grp, COUNT(*), MIN(value), MAX(value), "
-        "MAX(CASE WHEN value <> ROUND(value) THEN 1 ELSE 0 END), "
-        f"MAX(CASE WHEN {_PEOPLES_FRACTION} THEN 1 ELSE 0 END), COUNT(history) "
-        "FROM staged GROUP BY grp"
-    ):
-        changes.counts[number] = count
-        changes.seen[number] = Span(low, high, not fractions)
-        changes.has_fractions[number] = bool(by_people)
-        changes.with_history |= bool(histories)
-    execute(
-        "INSERT INTO judged SELECT topic, system FROM staged "
-        "GROUP BY topic, system ORDER BY MIN(line)"
-    )
-    return changes
-
-
-def _match(study: Study, group: Group, number: int, changes: Changes) -> None:
-    versions = study.collection.criteria.filter(name=group.criterion)
-    if group.version:
-        versions = versions.filter(version=group.version)
-    if not (criteria := list(versions.values_list("pk", flat=True))):
-        return
-    execute(
-        f"INSERT INTO matched SELECT line, {_judgment_id(study, criteria)} "
-        f"FROM staged WHERE grp = {number:d}"
-    )
-    execute("DELETE FROM matched WHERE judgment IS NULL")
-    same = (
-        f"DELETE FROM staged WHERE grp = {number:d} AND ABS(value - (SELECT value FROM "
-        f"{table_of(Judgment)} WHERE id = (SELECT judgment FROM matched WHERE line = staged.line)))"
-        f" <= {group.tolerance!r}"
-    )
-    unnamed = execute(f"{same} AND annotator LIKE %s", [f"{UNKNOWN}%"])
-    changes.unnamed_unchanged += unnamed
-    changes.unchanged += unnamed + execute(same)
-    execute("DELETE FROM matched WHERE NOT EXISTS (SELECT 1 FROM staged WHERE line = matched.line)")
-
-
-def _report_conflicts(staged: Staging, problems: Problems | None) -> int:
-    groups = {number: group for group, number in staged.groups.items()}
-    count = 0
-    for number, file, row, annotator, value, stored in select(
-        "SELECT grp, file, file_row, annotator, staged.value, kept.value FROM matched "
-        f"JOIN staged ON staged.line = matched.line JOIN {table_of(Judgment)} kept "
-        "ON kept.id = matched.judgment ORDER BY matched.line"
-    ):
-        count += 1
-        if problems is not None:
-            problems.add(
-                staged.place(file, row),
-                f"{quoted(annotator)} gives this summary {value:g} for {groups[number].criterion}, "
-                f"but {stored:g} is stored. {REPLACE_HINT}",
-            )
-    return count
-
-
-def settle_groups(
-    target: Target, criteria: Criteria, staged: Staging, changes: Changes
-) -> dict[int, tuple[Study, Criterion]]:
-    """Give each group its study and criterion, and hold its values to a declared scale."""
-    settled = {}
-    for group, number in staged.groups.items():
-        if number not in changes.counts:
-            continue
-        study, seen = target.study(group.study), changes.seen[number]
-        criterion = criteria.for_study(study, group.criterion, group.version, seen)
-        settled[number] = study, criterion
-        scale = criteria.enforced(criterion, group.version)
-        if scale and (
-            seen.low < scale.minimum
-            or seen.high > scale.maximum
-            or (scale.whole_numbers and changes.has_fractions[number])
-        ):
-            _report_off_scale(staged, number, scale, target.problems)
-    return settled
-
-
-def _report_off_scale(staged: Staging, number: int, scale: Criterion, problems: Problems) -> None:
-    fraction = f" OR {_PEOPLES_FRACTION}" if scale.whole_numbers else ""
-    for file, row, value in select(
-        "SELECT file, file_row, value FROM staged WHERE grp = %s "
-        f"AND (value < %s OR value > %s{fraction}) ORDER BY line",
-        [number, scale.minimum, scale.maximum],
-    ):
-        cause = f"{value:g} is not on the scale of {scale.name}, which is {describe_scale(scale)}."
-        problems.add(staged.place(file, row), cause)
 
 
 def store_judged_names(target: Target) -> None:
@@ -166,7 +25,7 @@ def store_judged_names(target: Target) -> None:
         names = f"(SELECT DISTINCT {column} AS wanted FROM judged) names"
         added = insert_from(
             model,
-            f"{names} WHERE {_id_of(model, collection, 'wanted')} IS NULL ORDER BY wanted",
+            f"{names} WHERE {id_of(model, collection, 'wanted')} IS NULL ORDER BY wanted",
             {"name": "wanted"},
             collection_id=collection.pk,
         )
@@ -177,13 +36,18 @@ def write_judgments(
     target: Target, settled: dict[int, tuple[Study, Criterion]], changes: Changes
 ) -> None:
     collection = target.collection
+    is_large = sum(changes.counts.values()) > LARGE
+    if is_large:
+        refresh_statistics(Topic, System, Summary, Annotator)
     _store_judged_summaries(collection)
     _store_unknown_annotators(collection)
+    if is_large:
+        refresh_statistics(Summary, Annotator)
     if changes.replacing:
         _replace()
     computed = {
-        "summary_id": _summary_id(collection, "staged"),
-        "annotator_id": _id_of(Annotator, collection, "staged.annotator"),
+        "summary_id": summary_id(collection, "staged"),
+        "annotator_id": id_of(Annotator, collection, "staged.annotator"),
         **{column: f"staged.{column}" for column in _COPIED},
     }
     if settled:
@@ -194,6 +58,7 @@ def write_judgments(
             computed[column] = f"CASE grp {cases} END"
         insert_from(Judgment, "staged ORDER BY line", computed)
     if changes.with_history:
+        refresh_statistics(Judgment)
         for number, (study, criterion) in settled.items():
             _store_history(number, study, criterion)
 
@@ -201,10 +66,10 @@ def write_judgments(
 def _store_judged_summaries(collection: Collection) -> None:
     insert_from(
         Summary,
-        f"judged WHERE {_summary_id(collection, 'judged')} IS NULL",
+        f"judged WHERE {summary_id(collection, 'judged')} IS NULL",
         {
-            "topic_id": _id_of(Topic, collection, "judged.topic"),
-            "system_id": _id_of(System, collection, "judged.system"),
+            "topic_id": id_of(Topic, collection, "judged.topic"),
+            "system_id": id_of(System, collection, "judged.system"),
         },
     )
 
@@ -214,7 +79,7 @@ def _store_unknown_annotators(collection: Collection) -> None:
     names = f"(SELECT DISTINCT annotator AS wanted FROM staged WHERE {unknown}) names"
     insert_from(
         Annotator,
-        f"{names} WHERE {_id_of(Annotator, collection, 'wanted')} IS NULL",
+        f"{names} WHERE {id_of(Annotator, collection, 'wanted')} IS NULL",
         {"name": "wanted"},
         collection_id=collection.pk,
         is_unknown=True,
@@ -238,7 +103,7 @@ def _replace() -> None:
 
 def _store_history(number: int, study: Study, criterion: Criterion) -> None:
     rows = select(
-        f"SELECT {_judgment_id(study, [criterion.pk])}, history FROM staged "
+        f"SELECT {judgment_id(study, [criterion.pk])}, history FROM staged "
         f"WHERE grp = {number:d} AND history IS NOT NULL"
     )
     earlier = [

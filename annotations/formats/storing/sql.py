@@ -24,6 +24,12 @@ def table_of(model: type[Model]) -> str:
     return connection.ops.quote_name(model._meta.db_table)
 
 
+def refresh_statistics(*models: type[Model]) -> None:
+    """PostgreSQL plans by what tables held when it last looked, and may scan one for every row."""
+    if connection.vendor == "postgresql":
+        execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(table_of, models))}")
+
+
 def insert_from(model: type[Model], source: str, computed: Mapping[str, str], **fixed: Any) -> int:
     """INSERT … SELECT … FROM `source`. Columns neither computed nor fixed take their defaults."""
     columns, expressions, params = [], [], []

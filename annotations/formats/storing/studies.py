@@ -31,7 +31,9 @@ class StudyNames:
             return name
         if not name or (name.endswith(_DEFAULT) and (not record or record.kind == "imported")):
             return self._collection + _DEFAULT
-        if record and (same := ours.filter(created_at=record.created_at, kind=record.kind).first()):
+        # A study that has been elsewhere under another name is known by when it was made.
+        made = record.created_at if record else None
+        if made and (same := ours.filter(created_at=made).first()):
             return same.name
         renamed = f"{self._collection}-{name}"[: MAX_NAME_LENGTH + 20]
         is_needed = Study.objects.filter(name=name).exists() or ours.filter(name=renamed).exists()

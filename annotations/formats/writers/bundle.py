@@ -114,7 +114,7 @@ def _criteria(selection: Selection) -> Iterator[Line]:
             **line,
             "points": _in_order(line["points"]),
             **{end: plain_number(line[end]) for end in scale[:2]},
-        }  # type: ignore[literal-required]
+        }
 
 
 def _studies(selection: Selection) -> Iterator[Line]:

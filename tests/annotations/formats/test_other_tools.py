@@ -11,7 +11,10 @@ from annotations.judgments.models import Annotator, Judgment, Placing, Remark
 from tests.annotations.formats.conftest import judgments, lines
 
 NIST = {
-    "topics.sgml": "<topic>\n<num> D0901A </num>\n<title> Dams </title>\n<narr>\nWhat\nbroke?\n</narr>\n</topic>\n",
+    "topics.sgml": (
+        "<topic>\n<num> D0901A </num>\n<title> Dams </title>\n"
+        "<narr>\nWhat\nbroke?\n</narr>\n</topic>\n"
+    ),
     "docs/D0901A/APW19990707.0001": (
         "<DOC>\n<DOCNO> APW19990707.0001 </DOCNO>\n<HEADLINE> Dam &HT; </HEADLINE>\n<TEXT>\n"
         "<P>\n\tThe dam\nbroke. &QL;\n</P>\n<ANNOTATION> (MORE) </ANNOTATION>\n"

@@ -58,6 +58,24 @@ def test_a_table_however_saved_gives_the_same_as_a_clean_one(load, name):
     assert judgments() == EXPECTED
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_few_accents_among_signs_are_read_rightly(load, encoding):
+    load("topic,system,annotator,value\nt0,€5,naïve,0\n".encode(encoding))
+    assert judgments() == [("t0", "€5", "naïve", "value", 0)]
+
+
+def test_a_role_for_a_column_that_is_not_there_is_refused(refusal):
+    assert "No table has a column 'grader'" in refusal(CLEAN, columns={"grader": "annotator"})
+
+
+def test_a_prompt_and_its_responses_are_a_source_and_its_summaries(load):
+    load(f'prompt,model,response,rating\n"{SOURCE}",bart,The dam broke today.,4\n')
+    assert (Summary.objects.get().text, judgments()[0][3:]) == (
+        "The dam broke today.",
+        ("rating", 4),
+    )
+
+
 def test_another_encoding_can_be_named(load):
     load(CLEAN.replace("Müller", "Νίκος").encode("iso-8859-7"), encoding="iso-8859-7")
     assert judgments()[0][2] == "Νίκος"
