@@ -1,6 +1,6 @@
 """Searching a source for the extracts that θ likes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from summarizers.theta.scorer import DEVIATION, Scorer
 
 # What a candidate loses, in standard deviations of θ, if earlier ones already hold all its words.
 _REUSE_COST = 1.5
+# A round of swaps tries every sentence in every place, which a long text cannot afford.
+_MOST_SWAPPED, _MOST_OFFERED = 40, 1000
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,19 @@ class Search:
     def best(self, fitness: Objective, space: Space) -> list[int]:
         if self.method != "genetic":
             return search(fitness, space, self.method, cost_exponent=1.0)
+        favourites = guide(fitness, space, self.seed)
         found = genetic(
             fitness,
             space,
             population=self.population,
             generations=self.generations,
             seed=self.seed,
-            guide=guide(fitness, space, self.seed),
+            guide=favourites,
         )
-        return swaps(fitness, space, found)
+        if len(found) > _MOST_SWAPPED:
+            return found
+        offered = np.sort(np.argsort(-favourites)[: min(_MOST_OFFERED, len(space.candidates))])
+        return swaps(fitness, replace(space, candidates=offered.astype(np.int32)), found)
 
     def varied(
         self, scorer: Scorer, measure: Objective, space: Space, count: int

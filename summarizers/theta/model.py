@@ -42,7 +42,7 @@ class Theta:
     budget: int | None = None
     overrun: bool = False
     search: Method = "genetic"
-    population: int = 100
+    population: int = 50
     generations: int = 300
     seed: int = 0
 

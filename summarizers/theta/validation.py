@@ -12,8 +12,8 @@ from summarizers.theta.preparation import PreparedTopic
 from summarizers.theta.scorer import Scorer
 from summarizers.theta.training import Recipe, design, folds_of, learn, summary_scores
 
-# Of a topic's thousands of generated extracts, about this many are paired.
-_GENERATED = 200
+# No more of a topic's rated summaries, or its thousands of generated ones, are paired.
+_MOST_PAIRED = 200
 _FEWEST_TOPICS = 5
 
 
@@ -89,8 +89,8 @@ def _tally_topic(scorer: Scorer, prepared: PreparedTopic, fold: int) -> dict[str
         elif prepared.generated:
             features = design(prepared.generated, worth, np.full(scores.shape[1], np.nan))
             words = prepared.generated_words
-            rows = np.arange(0, len(words), -(-len(words) // _GENERATED))
-            found = Judged(rows, prepared.rouge[rows], rows[:0], rows[:0])
+            rows = np.arange(len(words))
+            found = Judged(rows, prepared.rouge, rows[:0], rows[:0])
         else:
             continue
         better, worse = _pairs(found)
@@ -104,8 +104,10 @@ def _tally_topic(scorer: Scorer, prepared: PreparedTopic, fold: int) -> dict[str
 
 def _pairs(found: Judged) -> tuple[np.ndarray, np.ndarray]:
     """Every comparison, and every two summaries whose ratings differ."""
-    higher, lower = np.nonzero(found.values[:, None] > found.values)
-    return np.r_[found.rated[higher], found.better], np.r_[found.rated[lower], found.worse]
+    step = max(1, -(-len(found.rated) // _MOST_PAIRED))
+    rated, values = found.rated[::step], found.values[::step]
+    higher, lower = np.nonzero(values[:, None] > values)
+    return np.r_[rated[higher], found.better], np.r_[rated[lower], found.worse]
 
 
 def _summarise(criterion: str, tallies: list[_Tally]) -> HeldOut:
