@@ -1,7 +1,6 @@
 """A researcher's routes for annotations, agreement, adjudication and estimates."""
 
 from dataclasses import asdict
-from typing import Any
 
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
@@ -75,7 +74,7 @@ class Ruling(APIView):
         return Response(shapes.PeerAnnotationSerializer(ruling).data)
 
 
-class Links(generics.ListCreateAPIView[SourceLink]):
+class Links(generics.ListAPIView[SourceLink]):
     queryset = SourceLink.objects.none()
     serializer_class = shapes.SourceLinkSerializer
     filterset_fields = ["document", "source"]
@@ -83,9 +82,11 @@ class Links(generics.ListCreateAPIView[SourceLink]):
     def get_queryset(self) -> QuerySet[SourceLink]:
         return pyramid_for(self.request.user, self.kwargs["pk"]).links.order_by("pk")
 
-    def perform_create(self, serializer: Any) -> None:
-        pyramid = pyramid_for(self.request.user, self.kwargs["pk"])
-        serializer.instance = link_sentence(pyramid, **serializer.validated_data)
+    @extend_schema(responses={201: shapes.SourceLinkSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        pyramid = pyramid_for(request.user, pk)
+        link = link_sentence(pyramid, **valid(self.serializer_class, request))
+        return Response(self.get_serializer(link).data, status=201)
 
 
 class ExtractLinks(APIView):

@@ -47,10 +47,7 @@ class FullPyramid(PinnedKind):
         return [Pyramid.Role.SHARED]
 
     def configure(self, study: Study, settings: Json) -> Json:
-        chosen = asdict(configure(Settings, settings))
-        if study.tasks.exists() and chosen != Study.objects.get(pk=study.pk).options["settings"]:
-            raise InputError("A pyramid study's task cannot be changed. Start a new study.")
-        return chosen
+        return asdict(configure(Settings, settings))
 
     def select(self, study: Study, summaries: QuerySet[Summary], named: bool) -> QuerySet[Summary]:
         if not is_building(study):

@@ -43,9 +43,9 @@ class PinnedKind(Kind):
     def plan(
         self, study: Study, new: Mapping[int, list[int]], earlier: Mapping[int, list[int]]
     ) -> Iterator[Page]:
-        pyramids = self._pyramids(study)
+        pyramids, pinned = self._pyramids(study), set(study.pins.values_list("topic", flat=True))
         for topic_id, summaries in new.items():
-            if topic_id not in earlier and topic_id in pyramids:
+            if topic_id not in pinned:
                 self._pin(study, pyramids[topic_id])
             yield from (Page(topic_id, [summary]) for summary in summaries)
 
@@ -59,13 +59,9 @@ class PinnedKind(Kind):
             PeerAnnotation.objects.filter(**whose(assignment)).update(standing=standing)
 
     def _pin(self, study: Study, pyramid: Pyramid) -> None:
-        """A topic that is planned again, as after a change of settings, keeps its version."""
-        earlier = study.pins.filter(version__pyramid=pyramid).first()
-        version = earlier.version if earlier else freeze(pyramid)
+        version = freeze(pyramid)
         sample = self.sample(study, pyramid.topic.name, version.content)
-        study.pins.update_or_create(
-            topic=pyramid.topic, defaults={"version": version, "sample": sample}
-        )
+        study.pins.create(topic=pyramid.topic, version=version, sample=sample)
 
     def _pyramids(self, study: Study) -> dict[int, Pyramid]:
         rows = Pyramid.objects.filter(topic__collection=study.collection).select_related("topic")

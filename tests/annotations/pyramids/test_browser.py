@@ -158,7 +158,7 @@ def test_a_peer_is_annotated_with_exact_offsets_that_survive_a_reload(page, live
     drag(page, "dam collapsed")
     press(page, "/", *"burst", "Enter")
     assert_accessible(page)
-    page.get_by_role("button", name="Next").click()
+    page.locator("#next").click()
     page.wait_for_selector("#finish")
     found = {m.scu: quote(PEERS["alpha"], m.parts) for m in PeerAnnotation.objects.get().matches}
     assert found == {0: "rain again", 1: "dam collapsed", 2: "farms flooded"}
@@ -182,7 +182,7 @@ def test_an_annotator_builds_a_pyramid_through_a_link(page, live_server, collect
     drag(page, "Schools stayed shut")
     press(page, "n", "Enter")
     saved(page)
-    page.get_by_role("button", name="Next").click()
+    page.locator("#next").click()
     page.wait_for_selector("#finish")
     own = topic.pyramids.get(role="independent", finished_at__isnull=False).content
     assert own.wordings(own.scus[0]) == ("Schools stayed shut",)

@@ -6,6 +6,7 @@ from django.core.management import CommandError
 
 from annotations.corpus.models import Collection
 from annotations.judgments.models import Judgment
+from annotations.pyramids.ducview.names import peer_name
 from annotations.pyramids.ducview.reading import read_peer, read_pyramid
 from annotations.pyramids.links import link_sentence
 from annotations.pyramids.metrics import score_collection
@@ -173,10 +174,10 @@ def test_nists_files_give_nists_scores_and_survive_a_round_trip(db, data, tmp_pa
     for path in out.glob("*/*.pyr"):
         original = (folder / path.name).read_text("utf-8")
         assert read_pyramid(path.read_text("utf-8")) == read_pyramid(original)
-    written = sorted(out.glob("*/*.pan"))
-    assert len(written) == 462
-    for path in written[::22]:
-        again, original = (
-            read_peer(each.read_text("utf-8")) for each in (path, folder / path.name)
-        )
-        assert (again.text, again.matches) == (original.text, original.matches)
+    written, originals = (
+        {peer_name(path.name): path for path in each.rglob("*.pan")} for each in (out, folder)
+    )
+    assert written.keys() == originals.keys()
+    for name in sorted(written, key=str)[::22]:
+        again, first = (read_peer(each[name].read_text("utf-8")) for each in (written, originals))
+        assert (again.text, again.matches) == (first.text, first.matches)

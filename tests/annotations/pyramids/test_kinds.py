@@ -4,7 +4,6 @@ import pytest
 
 from annotations.judgments.models import Judgment
 from annotations.pyramids.lists import extend_list
-from annotations.studies.changing import change_study
 from annotations.studies.creating import create_study
 from annotations.studies.excluding import exclude, reinstate
 from summarizers.errors import InputError
@@ -88,12 +87,6 @@ def test_a_lite_study_asks_everyone_one_sample_and_scores_by_majority(pyramid, c
     assert judged("lite-pyramid") == [0.5]
     exclude(study.participants.order_by("pk").first(), "careless")
     assert judged("lite-pyramid") == [0.0]
-
-
-def test_a_lite_studys_sample_follows_its_settings_until_work_begins(pyramid, collection):
-    study = create_study(collection, "lite", kind="lite-pyramid")
-    change_study(study, options={"settings.scus": 3})
-    assert len(Rater(study).next()["scus"]) == 3
 
 
 def test_a_lite_study_can_ask_about_a_plain_list(topic, collection):
