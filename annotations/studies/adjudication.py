@@ -83,14 +83,16 @@ def adjudicate(
 ) -> Adjudication:
     """Settle a summary's rating with a value, or the comparison `shown` with its best summary."""
     scale = find_named(study.criteria.all(), criterion, "criterion")
+    question: dict[str, Any]
+    ruling: dict[str, Any]
     if study.kind in COMPARING:
         placed = Placing.objects.filter(comparison__study=study, comparison__shown=shown)
         judged = placed.filter(summary=summary).exists()
         question, ruling = {"shown": shown}, {"summary_id": summary}
     else:
         judged = study.judgments.filter(summary=summary, criterion=scale).exists()
-        question = {"shown": "", "summary_id": summary}  # type: ignore[dict-item]
-        ruling = {"value": check_value(scale, value)}  # type: ignore[dict-item]
+        question = {"shown": "", "summary_id": summary}
+        ruling = {"value": check_value(scale, value)}
     if not judged:
         raise InputError(f"Nobody in {study} has judged that summary in that way.")
     defaults = {**ruling, "note": note, "decided_at": timezone.now()}

@@ -51,14 +51,11 @@ def save_answers(
             _retake_if_lapsed(assignment)
         _merge(assignment, cleaned)
         missing = _missing(assignment) if done and assignment.state == State.OPEN else None
-        assignment.started_at = assignment.started_at or timezone.now()
-        if assignment.state == State.OPEN:
-            assignment.seconds = max(assignment.seconds, seconds or 0)
-        if assignment.expires_at:
-            assignment.expires_at = places.lease_end(assignment.study)
-        assignment.save(update_fields=["answers", "started_at", "seconds", "expires_at"])
-        if missing == []:
-            _finish(assignment)
+        finishing = missing == []
+        _keep_time(assignment, seconds or 0, finishing=finishing)
+        assignment.save(update_fields=_LIVE)
+        if finishing:
+            _follow_up(assignment)
     if missing:
         raise Incomplete(missing)
 
@@ -172,13 +169,22 @@ def _missing(assignment: Assignment) -> list[Json]:
     return remarks.unjudged_sentences(assignment) + kind.missing(assignment)
 
 
-def _finish(assignment: Assignment) -> None:
-    study, participant, now = assignment.study, assignment.participant, timezone.now()
-    assignment.state, assignment.finished_at, assignment.expires_at = State.DONE, now, None
-    # The desk counts the time that its tab was in use; other clients get the time that passed.
-    passed = (now - (assignment.started_at or now)).total_seconds()
-    assignment.seconds = assignment.seconds or passed
-    assignment.save(update_fields=["state", "finished_at", "expires_at", "seconds"])
+def _keep_time(assignment: Assignment, seconds: float, *, finishing: bool) -> None:
+    if assignment.state != State.OPEN:
+        return
+    now = timezone.now()
+    assignment.started_at = assignment.started_at or now
+    assignment.seconds = max(assignment.seconds, seconds)
+    if finishing:
+        assignment.state, assignment.finished_at, assignment.expires_at = State.DONE, now, None
+        # The desk counts the time that its tab was in use; other clients get the time that passed.
+        assignment.seconds = assignment.seconds or (now - assignment.started_at).total_seconds()
+    elif assignment.expires_at:
+        assignment.expires_at = places.lease_end(assignment.study)
+
+
+def _follow_up(assignment: Assignment) -> None:
+    study, participant = assignment.study, assignment.participant
     kind_named(study.kind).finish(assignment)
     if assignment.purpose == Purpose.WORK:
         controls.add_controls_after(assignment)

@@ -50,7 +50,7 @@ def known_page(participant: Participant, known: Known) -> Assignment:
     if topic is None:
         raise InputError(f"A known answer names the topic {known.topic!r}, which does not exist.")
     summary = topic.summaries.filter(system__name=known.system).first()
-    text = known.text or (summary and summary.text)
+    text = known.text or (summary.text if summary else None)
     if text is None:
         raise InputError(f"A known answer needs a text, or a system that summarized {topic}.")
     if study.kind == Study.Kind.LIKERT:

@@ -1,6 +1,7 @@
 """Handing out work, in a fixed number of indexed queries."""
 
 from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -29,14 +30,15 @@ def claim_assignment(participant: Participant, after: Collection[UUID] = ()) -> 
         return None
     if study.state == Study.State.OPEN:
         introduce(participant)
-    places.renew_leases(participant)
     held = sorted(participant.assignments.filter(IN_HAND), key=_turn)
+    if held:
+        places.renew_leases(participant)
     assignment = next((each for each in held if each.key not in after), None)
     qualifying = any(each.purpose == Purpose.QUALIFICATION for each in held)
     if qualifying and (assignment is None or assignment.purpose not in _FIRST):
         return None
     if assignment is None and study.state == Study.State.OPEN and len(held) <= MOST_AHEAD:
-        assignment = lease_page(participant)
+        assignment = lease_page(participant, started_at=None if after else timezone.now())
     if assignment is None:
         return None
     assignment.study, assignment.participant = study, participant
@@ -69,7 +71,7 @@ def introduce(participant: Participant) -> None:
         Assignment.objects.bulk_create(controls.introduction(participant))
 
 
-def lease_page(participant: Participant) -> Assignment | None:
+def lease_page(participant: Participant, started_at: datetime | None = None) -> Assignment | None:
     """Take a place on a task. The study and the participant must be locked."""
     study = participant.study
     own = participant.assignments.filter(purpose=Purpose.WORK).aggregate(
@@ -85,7 +87,8 @@ def lease_page(participant: Participant) -> Assignment | None:
         task = _free_task(participant)
     if task is None:
         return None
-    if lapsed := task.assignments.filter(participant=participant).first():
+    has_lapsed = own["ever"] > own["kept"]
+    if has_lapsed and (lapsed := task.assignments.filter(participant=participant).first()):
         lapsed.study = study
         places.retake_place(lapsed)
         return lapsed
@@ -96,7 +99,8 @@ def lease_page(participant: Participant) -> Assignment | None:
         study=study,
         participant=participant,
         task=task,
-        topic_id=task.topic_id,
+        topic=task.topic,
+        started_at=started_at,
         items=controls.with_check(participant, items, own["ever"] + 1),
         expires_at=places.lease_end(study),
     )
@@ -116,7 +120,7 @@ def _free_task(participant: Participant) -> Task | None:
     """More of a topic that the annotator has read, or else the topic with the fewest raters."""
     own = Assignment.objects.filter(participant=participant)
     had = own.filter(task=OuterRef("pk")).exclude(state=State.OPEN, standing=Standing.SURPLUS)
-    tasks = Task.objects.filter(~Exists(had), study=participant.study)
+    tasks = Task.objects.filter(~Exists(had), study=participant.study).select_related("topic")
     # Written as an exclusion so that SQLite searches by topic and not along the queue.
     familiar = tasks.filter(topic__in=own.filter(purpose=Purpose.WORK).values("topic"))
     if task := familiar.exclude(places=0).order_by("topic", "?").first():

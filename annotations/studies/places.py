@@ -6,6 +6,7 @@ Locks are taken in one order: study, participant, assignment.
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import cast
 
 from django.db.models import F
 from django.utils import timezone
@@ -79,7 +80,7 @@ def release_unfinished(study: Study, participant: Participant | None = None) -> 
 
 def retake_place(assignment: Assignment) -> None:
     """Make surplus work count again if its task has room."""
-    task = Task.objects.filter(pk=assignment.task_id, places__gt=0)
+    task = Task.objects.filter(pk=cast(int, assignment.task_id), places__gt=0)
     if task.update(places=F("places") - 1):
         set_standing(assignment.study, [assignment], Standing.COUNTED)
 
@@ -105,6 +106,6 @@ def promote_surplus(study: Study, tasks: Sequence[int | None] | None = None) -> 
 def _add_places(changes: dict[int | None, int]) -> None:
     by_amount = defaultdict(list)
     for task, amount in changes.items():
-        by_amount[amount].append(task)
+        by_amount[amount].append(cast(int, task))
     for amount, tasks in by_amount.items():
         Task.objects.filter(pk__in=tasks).update(places=F("places") + amount)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 from django.db import transaction
 from django.db.models import Count, Exists, Q
@@ -51,14 +50,16 @@ def progress_of(studies: Iterable[Study]) -> dict[int, Progress]:
 
 def notice_if_filled(study: Study) -> None:
     """Looks after the commit, so that of two last pages done at once, one sees the other."""
-    transaction.on_commit(partial(_mark_filled, study), robust=True)
+    transaction.on_commit(lambda: _mark_filled(study), robust=True)
 
 
 def _mark_filled(study: Study) -> None:
     free = Task.objects.filter(study=study, stage__in=Task.Stage.values, places__gt=0)
+    if free.exists():
+        return
     leased = Assignment.objects.filter(study=study, expires_at__isnull=False)
     newly = Study.objects.filter(~Exists(free), ~Exists(leased), pk=study.pk, filled_at=None)
     now = timezone.now()
-    if newly.exists() and newly.update(filled_at=now):
+    if newly.update(filled_at=now):
         study.filled_at = now
         study_filled.send(Study, study=study)

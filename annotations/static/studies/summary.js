@@ -118,7 +118,7 @@ export class SummaryCard {
       el("button", { class: "small", onpointerdown: remember, onclick: () => this.#markAs(label) },
         label[0].toUpperCase() + label.slice(1), el("kbd", { "aria-hidden": "true" }, key.toUpperCase())),
     );
-    return el("div", { class: "marking" }, el("span", { class: "muted small" }, "Mark selected words as"), buttons);
+    return el("div", { class: "marking", role: "group", "aria-label": "Mark the selected words" }, el("span", { class: "muted small" }, "Mark selection"), buttons);
   }
 
   #markAs(label) {

@@ -115,7 +115,7 @@ def _criterion(criterion: Criterion) -> Json:
 
 def _topic(study: Study, topic: Topic) -> Json:
     options = options_of(study)
-    described = {
+    described: Json = {
         "id": topic.name,
         "title": topic.title,
         "query": topic.query,

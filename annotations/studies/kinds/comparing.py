@@ -50,7 +50,7 @@ class Comparing(Kind):
     def clean(self, assignment: Assignment, answer: Json) -> tuple[str, Json]:
         criterion = criterion_of(assignment.study, answer)
         last = _WORST if assignment.study.kind == Study.Kind.BEST_WORST else len(assignment.items)
-        value = answer.get("value")
+        value = answer.get("value", 0)
         if isinstance(value, bool) or value not in range(1, last + 1):
             raise InputError(f"A rank is a whole number from 1, the best, to {last}.")
         cleaned = {"item": answer["item"], "criterion": criterion.name, "value": int(value)}

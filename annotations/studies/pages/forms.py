@@ -1,6 +1,8 @@
 from typing import Any
 
 from django import forms
+from django.db.models.functions import Length
+from django.utils.html import format_html
 
 from annotations.commands import comma_list, settings_from
 from annotations.corpus.models import Collection
@@ -13,6 +15,7 @@ from annotations.studies.models import Study
 from annotations.studies.options import Options, options_of, stored_options
 from annotations.studies.pages.option_fields import SECTIONS
 
+_CRITERION = '<span>{} <span class="muted small">{}</span></span>'
 _KINDS = {
     "likert": "Likert: rate each summary on a scale",
     "pairwise": "Pairwise: say which of two is better",
@@ -31,10 +34,10 @@ class OptionsForm(forms.Form):
     topics = forms.CharField(required=False)
 
     def __init__(self, options: Options, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         for section in SECTIONS.values():
             self.fields.update({name: make() for name, make in section.items()})
-        self.initial |= stored_options(options)
+        self.initial.update(stored_options(options))
         self.initial["settings"] = " ".join(f"{k}={v}" for k, v in options.settings.items())
 
     @property
@@ -71,7 +74,7 @@ class NewStudyForm(OptionsForm):
         questions = {name: scale["question"] for name, scale in READY_MADE.items()}
         for each in collection.criteria.exclude(name__in=_KINDS).order_by("name", "version"):
             questions[each.name] = each.question or questions.get(each.name, "")
-        self.offer("criteria", [(k, f"{k}: {v}" if v else k) for k, v in questions.items()])
+        self.offer("criteria", [(k, format_html(_CRITERION, k, v)) for k, v in questions.items()])
         self.offer("systems", _system_choices(collection.systems.all()))
         self.fields["systems"].help_text = "With none ticked, all but the references."
         self.fields["topics"].help_text = "Ids with commas between them, or blank for all."
@@ -164,5 +167,5 @@ def filled_in(formset: Any) -> list[Any]:
 def _system_choices(systems: Any) -> list[tuple[str, str]]:
     return [
         (each.name, f"{each.name} (reference)" if each.is_human else each.name)
-        for each in systems.order_by("is_human", "pk")
+        for each in systems.order_by("is_human", Length("name"), "name")
     ]
