@@ -3,6 +3,7 @@
     python -m benchmarks.supmmd [--embeddings]
     python -m benchmarks.supmmd --folds     DUC 2003 by five folds, on which choices are made
     python -m benchmarks.supmmd --update    steps B and C of DUC 2007, by folds of whole stories
+    python -m benchmarks.supmmd --unshared  the DUC 2004 topics with no topic or document of DUC 2003
 
 Figures are recall at 100 words, with 95% bootstrap intervals over topics.
 """
@@ -75,6 +76,12 @@ def by_folds(topics: list[Topic], *, updates_only: bool = False) -> list[Split]:
     ]
 
 
+def unshared(topics: list[Topic], training: list[Topic]) -> list[Topic]:
+    """NIST used some topics and documents in both years."""
+    seen = {each.id for topic in training for each in (topic, *topic.documents)}
+    return [t for t in topics if seen.isdisjoint(each.id for each in (t, *t.documents))]
+
+
 def trained_rows(models: Sequence[tuple[dict, dict]], splits: list[Split]) -> Iterator[Row]:
     for settings, rows in models:
         trained = [SupMMD(**settings).fit(training) for training, _ in splits]
@@ -130,6 +137,7 @@ def main() -> None:
     parser.add_argument("--embeddings", action="store_true", help="needs the semantic extra")
     parser.add_argument("--folds", action="store_true")
     parser.add_argument("--update", action="store_true")
+    parser.add_argument("--unshared", action="store_true")
     options = parser.parse_args()
     models = UPDATE if options.update else GENERIC + EMBEDDINGS * options.embeddings
     if options.update:
@@ -137,7 +145,8 @@ def main() -> None:
     elif options.folds:
         splits = by_folds(read_bundle(corpus("duc2003")))
     else:
-        splits = [(read_bundle(corpus("duc2003")), read_bundle(corpus("duc2004")))]
+        training, test = read_bundle(corpus("duc2003")), read_bundle(corpus("duc2004"))
+        splits = [(training, unshared(test, training) if options.unshared else test)]
     topics = [topic for _, held_out in splits for topic in held_out]
     published = iter(()) if options.update else published_rows(topics)
     print_table(topics, trained_rows(models, splits), untrained_rows(topics), published)

@@ -135,6 +135,7 @@ class SupMMD:
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         model = configure(cls, stored["settings"])
         model.recipe = configure(Recipe, stored["recipe"])
+        check_settings(model.recipe)
         model.weights = Weights.from_dict(stored["weights"])
         model.history = History.from_dict(stored["history"])
         model.notes = list(stored["notes"])

@@ -10,6 +10,8 @@ from summarizers.text.budget import least_length
 from summarizers.topics import Extract
 
 _BEAM_WIDTH = 12
+# Past this budget the beam narrows, since each step reads every choice.
+_FULL_WIDTH_BUDGET = 500
 _FORMS_IN_BEAM = 2
 # Coverage grows about as this power of length, which makes unfinished sets comparable.
 _GROWTH = 0.75
@@ -42,7 +44,8 @@ class Selection:
             if len(extracts) >= count:
                 break
             barred = [origin for origin in sorted(used) if random.random() < 0.6]
-            chosen = search(np.isin(origins, barred))
+            if not (chosen := search(np.isin(origins, barred))):
+                continue
             used.update(origins[chosen])
             extracts.setdefault((extract := self.extract(chosen)).text, extract)
         return list(extracts.values())[:count]
@@ -110,9 +113,10 @@ class Selection:
         origins = self.choices.origins.tolist()
         seen: dict[frozenset[int], set[frozenset[int]]] = {}
         kept: list[tuple[int, int]] = []
+        width = min(_BEAM_WIDTH, 1 + _BEAM_WIDTH * _FULL_WIDTH_BUDGET // self.choices.budget)
         for place in np.argsort(-promise, axis=None, kind="stable"):
             row, choice = divmod(int(place), promise.shape[1])
-            if len(kept) == _BEAM_WIDTH or promise[row, choice] == -np.inf:
+            if len(kept) == width or promise[row, choice] == -np.inf:
                 break
             members = frozenset([*sets[row], choice])
             forms = seen.setdefault(frozenset(origins[each] for each in members), set())

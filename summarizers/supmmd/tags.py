@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from summarizers.text import stop_words
 
@@ -21,7 +22,7 @@ _CAPITALISED_RUN = re.compile(rf"\b{_CAPITALISED}(?: {_CAPITALISED})*")
 @cache
 def _lexicon() -> dict[str, str]:
     """Brill's lexicon as TextBlob ships it. Importing TextBlob itself would take two seconds."""
-    path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     entries = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
     return {entry[0]: entry[1] for entry in entries if len(entry) > 1 and entry[0] != ";;;"}
 

@@ -40,7 +40,8 @@ def train(plan: Plan, progress: Progress | None) -> tuple[Recipe, Weights, Histo
 
 def lessons_from(plan: Plan, progress: Progress) -> list[Lesson]:
     """Topics whose source shares no word with their good texts give no lesson."""
-    topics, recipe, pools = plan.topics, plan.recipe, []
+    topics, recipe = plan.topics, plan.recipe
+    pools: list[Pool] = []
     for topic in topics:
         progress(len(pools) / len(topics) / 2, f"Reading topic {topic.id}")
         pools.append(

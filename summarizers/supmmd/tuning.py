@@ -49,8 +49,8 @@ def tune(
         for value in values:
             recall = held_out_recall(replace(recipe, **{name: value}))
             trials.append(Trial(name.rstrip("_"), value, recall))
-        best = max(trials[-len(values) :], key=lambda trial: trial.recall)
-        recipe = replace(recipe, **{name: best.value})
+        recalls = [trial.recall for trial in trials[-len(values) :]]
+        recipe = replace(recipe, **{name: values[recalls.index(max(recalls))]})
     return recipe, trials
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,7 @@ from summarizers.supmmd.pool import ENTITY, PAIR, WORD, Pool, kinds_of
 from summarizers.supmmd.terms import Frequencies, Terms, inverse_frequency, unit_rows
 from summarizers.text import Sentence
 
-Rows = sparse.csr_array | np.ndarray
+Rows: TypeAlias = sparse.csr_array | np.ndarray
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """All that training learns, as plain numbers that need no torch."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from scipy.special import expit
 
 from summarizers.supmmd.features import SURFACE_FEATURES
+from summarizers.supmmd.recipe import KernelName
 from summarizers.supmmd.term_features import Design, designs
 from summarizers.supmmd.terms import Frequencies
 from summarizers.supmmd.vectors import Encoder
@@ -36,7 +37,7 @@ class TermModel:
 
     def chances(self, design: Design) -> np.ndarray:
         names = list(design.features)
-        scores = design.matrix(names) @ np.array([self.slopes[name] for name in names])
+        scores = design.matrix(names) @ np.array([self.slopes.get(name, 0) for name in names])
         return expit(scores[:, None] + self.intercepts)
 
 
@@ -55,13 +56,19 @@ class Weights:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
+        if not stored["kernels"] or not set(stored["kernels"]) <= set(get_args(KernelName)):
+            raise ValueError("unknown kernels")
         return cls(
             kernels=_numbers(stored["kernels"]),
             theta=[
                 {name: float(row[name]) for name in SURFACE_FEATURES} for row in stored["theta"]
             ],
             frequencies=Frequencies(**stored["frequencies"]),
-            terms={kind: TermModel.from_dict(model) for kind, model in stored["terms"].items()},
+            terms={
+                kind: TermModel.from_dict(stored["terms"][kind])
+                for kind in _WORTH
+                if stored["terms"]
+            },
             habits=_numbers(stored["habits"]),
         )
 
