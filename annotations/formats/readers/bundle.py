@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from annotations.formats import records as r
@@ -31,9 +32,10 @@ def read(file: InputFile, context: Context) -> Iterator[r.Record]:
     part = _part_of(file)
     if part is None:
         raise InputError("This is none of a bundle's files.")
+    read_one = partial(_topic, dates=context.options.dates) if part == "topics" else _PARTS[part]
     for place, record in json_records(file, context.problems):
         with context.problems.at(place):
-            yield from _PARTS[part](place, Fields(record))
+            yield from read_one(place, Fields(record))
 
 
 def _part_of(file: InputFile) -> str | None:
@@ -58,7 +60,7 @@ def _manifest(place: Place, fields: Fields) -> Iterator[r.Record]:
     yield r.Manifest(place, fields.text("description"))
 
 
-def _topic(place: Place, fields: Fields) -> Iterator[r.Record]:
+def _topic(place: Place, fields: Fields, dates: str = "") -> Iterator[r.Record]:
     topic = fields.name("id", "topic", "topic_id", "name")
     yield r.TopicRecord(
         place,
@@ -70,7 +72,7 @@ def _topic(place: Place, fields: Fields) -> Iterator[r.Record]:
         background=fields.names("background"),
     )
     for name, each in _texts(fields, "documents", "{}"):
-        text, date = each.text("text"), values.day(each.text("date"))
+        text, date = each.text("text"), values.day(each.text("date"), dates)
         yield r.DocumentRecord(place, topic, name, text, each.text("title"), date)
     for name, each in _texts(fields, "references", "reference-{}"):
         yield r.SummaryRecord(place, topic, name, each.text("text"), human=True)

@@ -91,7 +91,7 @@ class RowReader:
             self._name(cells["topic"], "topic") if "topic" in cells else _topic_of(cells["source"])
         )
         if self._describes_topics:
-            yield from _topic_records(place, topic, cells)
+            yield from _topic_records(place, topic, cells, self._options.dates)
         spread = self._layout.spread
         for at, system in spread["system-text"].items():
             if row[at].strip():
@@ -200,7 +200,7 @@ def _names_nobody(cells: Cells, label: str) -> bool:
     return names.count(label) <= 1 and all(name in ("", label) for name in names)
 
 
-def _topic_records(place: Place, topic: str, cells: Cells) -> Iterator[r.Record]:
+def _topic_records(place: Place, topic: str, cells: Cells, dates: str) -> Iterator[r.Record]:
     budget = cells.get("budget", "")
     yield r.TopicRecord(
         place,
@@ -212,8 +212,8 @@ def _topic_records(place: Place, topic: str, cells: Cells) -> Iterator[r.Record]
     )
     for text in texts_in(cells.get("source", "")):
         name = values.optional_name(cells.get("document", ""), "document") or content_name(text)
-        title, date = cells.get("document_title", ""), values.day(cells.get("document_date", ""))
-        yield r.DocumentRecord(place, topic, name, text, title, date)
+        date = values.day(cells.get("document_date", ""), dates)
+        yield r.DocumentRecord(place, topic, name, text, cells.get("document_title", ""), date)
     yield from reference_records(place, topic, texts_in(cells.get("reference", "")))
 
 

@@ -147,12 +147,12 @@ def moment(text: str, order: str = "") -> datetime:
         raise InputError(cause) from error
 
 
-def day(text: str) -> str:
+def day(text: str, order: str) -> str:
     """A document's date in ISO 8601, which may be only a year or a month."""
     text = text.strip()
     if not text or re.fullmatch(r"\d{4}(-\d\d){0,2}([T ][\d:.+Z-]{5,25})?", text):
         return text
-    return moment(text).date().isoformat()
+    return moment(text, order).date().isoformat()
 
 
 def _parse_moment(text: str, order: str) -> datetime:

@@ -81,6 +81,8 @@ class Batch:
         content = (record.topic, record.criterion, sorted(record.ranks.items()))
         record.answer = self._filled_in(record.answer, *content)
         self._comparisons.append(record)
+        for system in record.ranks:  # so that they are created together, not one by one
+            self._corpus.add_summary(r.SummaryRecord(record.place, record.topic, system, None))
 
     def _add_remark(self, record: r.RemarkRecord) -> None:
         record.answer = self._filled_in(record.answer, record.topic, record.system, record.text)

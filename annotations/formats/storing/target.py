@@ -42,6 +42,9 @@ class Target:
         self.system = cache(self._system)
         self.summary = cache(self._summary)
         self.annotator = cache(self._annotator)
+        self._summaries_of = cache(
+            lambda topic: {each.system_id: each for each in self.topic(topic).summaries.all()}
+        )
 
     def _study(self, name: str = "") -> Study:
         return open_study(self, self._study_names.stored(name), self._described.get(name))
@@ -55,7 +58,9 @@ class Target:
         return self.collection.systems.get_or_create(name=name)[0]
 
     def _summary(self, topic: str, system: str) -> Summary:
-        return self.topic(topic).summaries.get_or_create(system=self.system(system))[0]
+        writer = self.system(system)
+        stored = self._summaries_of(topic).get(writer.pk)
+        return stored or self.topic(topic).summaries.get_or_create(system=writer)[0]
 
     def _annotator(self, name: str) -> Annotator:
         name = self._annotator_names.stored(name)

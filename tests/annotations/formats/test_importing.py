@@ -119,6 +119,13 @@ def test_a_changed_document_needs_replacing(load, refusal):
     assert Document.objects.get().text == "The dam held."
 
 
+def test_a_documents_ambiguous_date_follows_the_order_given(load, refusal):
+    dated = lines({**TOPIC, "documents": [{"text": "Rain.", "date": "02.03.2024"}]})
+    assert "--dates" in refusal(dated, "topics.jsonl")
+    load(dated, "topics.jsonl", dates="day-first")
+    assert Document.objects.get().date == "2024-03-02"
+
+
 def test_a_system_cannot_take_a_reference_writers_name(load, refusal):
     load(BUNDLE)
     peer = lines({"topic": "t2", "system": "A", "text": "By a machine."})
