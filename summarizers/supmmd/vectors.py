@@ -31,12 +31,12 @@ class Vectors:
         total = np.zeros((len(self), len(others)), np.float32)
         for mine, theirs in zip(self.blocks, others._transposed, strict=True):
             product = mine @ theirs
-            total += product.toarray() if sparse.issparse(product) else product
+            total += product if isinstance(product, np.ndarray) else product.toarray()
         return total
 
     @cached_property
     def _transposed(self) -> list[Rows]:
-        return [block.T.tocsr() if sparse.issparse(block) else block.T for block in self.blocks]
+        return [each.T if isinstance(each, np.ndarray) else each.T.tocsr() for each in self.blocks]
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,8 +80,9 @@ def test_the_paper_preset_overruns(paper):
 
 @pytest.mark.parametrize("search", ["swaps", "genetic"])
 def test_searching_on_improves_on_greedy_selection(search):
+    # A steep cost exponent makes greedy selection pick by length, not by gain.
     topic = one_document(" ".join(sentences("news", 30)), budget=40)
-    texts = [UnsupMMD(search=each).summarize(topic).text for each in ("greedy", search)]
+    texts = [UnsupMMD(search=each, r=-2).summarize(topic).text for each in ("greedy", search)]
     greedy, searched = UnsupMMD().score_topic(topic, texts)
     assert searched > greedy + 1e-4
 
