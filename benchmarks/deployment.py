@@ -28,14 +28,15 @@ class Client:
 
     def __init__(self, port: int, token: str = "") -> None:
         self.connection = HTTPConnection("127.0.0.1", port, timeout=90)
-        self.headers = {"Content-Type": "application/json", "Accept-Encoding": "gzip"}
+        self.headers = {"Accept-Encoding": "gzip"}
         if token:
             self.headers["Authorization"] = f"Token {token}"
 
     def call(self, method: str, path: str, body: Any = None) -> tuple[int, Any]:
         try:
             sent = None if body is None else json.dumps(body).encode()
-            self.connection.request(method, path, sent, self.headers)
+            kind = {"Content-Type": "application/json"} if sent else {}
+            self.connection.request(method, path, sent, self.headers | kind)
             reply = self.connection.getresponse()
             content = reply.read()
         except UNREACHABLE:

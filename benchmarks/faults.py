@@ -33,7 +33,7 @@ def keep_rating(rater: crowd.Rater) -> None:
 
 
 def keep_jobs_running(researcher: Client, stop: threading.Event) -> list[int]:
-    """Training and summarizing take turns, with up to four jobs in hand. Returns those acknowledged."""
+    """Training and summarizing take turns, up to four at a time. Returns those acknowledged."""
     launched = []
     numbers = itertools.count(1)
     while not stop.wait(0.5):

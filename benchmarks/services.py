@@ -49,7 +49,7 @@ class Service:
             return self.is_ready()
 
         try:
-            wait_for(ready, " ".join(self.command))
+            wait_for(ready, " ".join(self.command), 300)
         except TimeoutError as error:
             error.add_note(self.log.read_text()[-2000:])
             raise

@@ -102,7 +102,7 @@ def start_potato(site: Deployment, venv: Path, corpus: Path, port: int, share: i
     config = {**POTATO_CONFIG, "max_annotations_per_user": share}
     (folder / "config.yaml").write_text(json.dumps(config))
     command = [str(venv / "bin" / "gunicorn"), "--bind", f"127.0.0.1:{port}", "--threads", "8"]
-    command += ["--keep-alive", "75", "--timeout", "120", "--no-control-socket"]
+    command += ["--keep-alive", "75", "--timeout", "300", "--no-control-socket"]
     command += ["potato.flask_server:create_app('config.yaml')"]
     service = Service(command, folder / "log", options={"cwd": folder})
     service.is_ready = lambda: answers_ok(port, "/")

@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
@@ -6,10 +7,12 @@ from annotations.accounts.signing_in import SignIn
 
 _MEMBERS = "collections/<str:name>/members/"
 _ERASE = "collections/<str:name>/erase/"
+# It must work on a page whose session has run out.
+_sign_out = login_not_required(LogoutView.as_view(next_page="sign-in"))
 
 pages = [
     path("sign-in/", SignIn.as_view(), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
+    path("sign-out/", _sign_out, name="sign-out"),
     path("account/", account_pages.account, name="account"),
     path("account/password/", account_pages.password, name="password"),
     path("account/tokens/<int:pk>/revoke/", account_pages.token_revoke, name="token-revoke"),

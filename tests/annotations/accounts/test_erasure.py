@@ -12,6 +12,7 @@ from annotations.studies.creating import create_study
 from annotations.studies.excluding import exclude
 from annotations.studies.recruiting import join
 from tests.factories import make_judgments
+from tests.jobs.running import run_now
 from workbench.backups.writing import write_backup
 
 PERSONAL = [b"platform-id-17", b"session-55", b"I live at Mill Lane", b"my eyes hurt", b"too ill"]
@@ -39,6 +40,8 @@ def test_erasure_leaves_the_judgments_and_nothing_personal_anywhere(collection, 
     page = desk.post("/api/v1/studies/paid/next/").json()
     desk.put(f"/api/v1/assignments/{page['id']}/", {"skip": "my eyes hurt"}, "json")
     exclude(study.participants.get(), "too ill")
+    run_now(api.post("/api/v1/collections/news/exports/", {}).json()["id"])
+    assert collection.transfers.exists()
     judgments = list(Judgment.objects.values())
     assert judgments and [each for each in PERSONAL if each not in everything_stored()] == []
 
@@ -46,7 +49,7 @@ def test_erasure_leaves_the_judgments_and_nothing_personal_anywhere(collection, 
 
     assert reply.json() == {"annotator": Annotator.objects.get().name}
     assert [each for each in PERSONAL if each in everything_stored()] == []
-    assert list(Judgment.objects.values()) == judgments
+    assert list(Judgment.objects.values()) == judgments and not collection.transfers.exists()
     assert desk.post("/api/v1/studies/paid/next/").status_code == 401
     assert collection.audit_events.first().action == "erase"
 

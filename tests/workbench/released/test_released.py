@@ -1,0 +1,53 @@
+"""Files written by each released format. All that they hold is model-written."""
+
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from benchmarks.deployment import SUMLOOP, clean_environment
+from tests.learning.quick import sumloop
+from tests.workbench.released.facts import facts_of_database, facts_of_models
+
+pytestmark = pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).parent.glob("format*")), ids=lambda folder: folder.name
+)
+
+
+def stored_facts(folder, part):
+    return json.loads((folder / "facts.json").read_text())[part]
+
+
+def assert_same_data(found, folder):
+    """A later export may add files."""
+    stored = stored_facts(folder, "database")
+    assert found["records"].items() >= stored["records"].items()
+    assert (found["judgments"], found["summaries"]) == (stored["judgments"], stored["summaries"])
+
+
+def test_a_stored_database_opens(folder, tmp_path):
+    def in_that_home(*words):
+        subprocess.run([*SUMLOOP, *words], env=clean_environment(tmp_path), check=True)
+
+    (tmp_path / "sumloop.db").write_bytes(gzip.decompress((folder / "sumloop.db.gz").read_bytes()))
+    assert_same_data(facts_of_database(in_that_home), folder)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_stored_backup_restores(folder):
+    sumloop("restore", folder / "sumloop.backup")
+    assert_same_data(facts_of_database(sumloop), folder)
+
+
+@pytest.mark.django_db
+def test_a_stored_bundle_imports(folder):
+    sumloop("import", folder / "bundle.zip", "--collection", "hushed")
+    assert_same_data(facts_of_database(sumloop), folder)
+
+
+def test_stored_models_give_the_same_scores_and_summary(folder):
+    found, stored = facts_of_models(folder), stored_facts(folder, "models")
+    assert found["theta"] == pytest.approx(stored["theta"], abs=1e-4)
+    assert found["supmmd"] == stored["supmmd"]
