@@ -13,17 +13,18 @@ from scipy.special import stdtr
 from tabulate import tabulate
 
 from annotations.statistics.maths.fits import differences, fit_effects, fit_means
-from annotations.statistics.maths.planning import pilot_variances, variances_of_means
 from annotations.statistics.maths.ratings import Ratings, combine, means_by
 from annotations.statistics.maths.results import holm
 from annotations.statistics.maths.strengths import duels_in, fit_strengths
 from annotations.statistics.maths.uncertainty import LEVEL, Estimates, estimate
+from annotations.statistics.maths.variances import pilot_variances, variances_of_means
 from benchmarks.corpora import corpus
 from benchmarks.simulated_studies import Design, World, simulate
 
 LEAD = 0.5
 DESIGNS = [
     Design("crossed, 2 annotators × 50 topics", 1, 2, 50),
+    Design("crossed, a pilot of 3 × 3", 1, 3, 3),
     Design("crossed, 3 × 20", 1, 3, 20),
     Design("crossed, 3 × 100", 1, 3, 100),
     Design("crossed, 3 × 50, two systems", 1, 3, 50, systems=2),

@@ -24,6 +24,8 @@ class Agreement:
     cohen: Cohen = field(default_factory=lambda: Cohen(reason=_NOTHING))
     fleiss: Fleiss = field(default_factory=lambda: Fleiss(reason=_NOTHING))
     split_half: SplitHalf = field(default_factory=lambda: SplitHalf(reason=_NOTHING))
+    items: int = 0
+    shared_items: int = 0  # with two annotators or more, which is all that α and κ see
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def measure_agreement(chosen: Selection, seed: int) -> Agreement:
         cohen(units, annotators, values),
         fleiss(units, values),
         split_half(chosen.scores, seed),
+        len(np.unique(chosen.units)),
+        len(np.unique(units)),
     )
 
 

@@ -12,6 +12,7 @@ from annotations.statistics.report import Report
 from annotations.statistics.selection import Selection
 from annotations.studies.models import Participant, Study
 from annotations.studies.options import options_of
+from annotations.studies.progress import study_progress
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def skips(studies: list[Study]) -> int:
 def describe_study(study: Study) -> str:
     if study.kind == Study.Kind.IMPORTED:
         return "Imported. How these judgments were collected is not recorded here."
-    options = options_of(study)
+    options, progress = options_of(study), study_progress(study)
     features = {
         "The sources were shown.": options.sources,
         "The sources were not shown.": not options.sources,
@@ -118,6 +119,7 @@ def describe_study(study: Study) -> str:
     }
     opening = (
         f"{study.get_kind_display()} study, {study.state}, with seed {study.seed}. Raters wanted "
-        f"for each page: {study.raters}. System names were hidden."
+        f"for each page: {study.raters}. Pages done: {progress.done:,} of the "
+        f"{progress.wanted:,} planned. System names were hidden."
     )
     return " ".join([opening, *(sentence for sentence, holds in features.items() if holds)])

@@ -1,20 +1,21 @@
 """Sizing a study from a pilot's judgments, or from stated defaults."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from statistics import median
 from typing import Any
 
 from annotations.corpus.models import Collection
-from annotations.statistics.maths.planning import (
-    Goal,
-    Option,
+from annotations.statistics.maths.planning import Goal, Option, size_study
+from annotations.statistics.maths.variances import (
     Variances,
     default_variances,
     pilot_variances,
-    size_study,
+    pilot_vote_variances,
+    vote_variances,
 )
 from annotations.statistics.queries import scope_from
 from annotations.statistics.report import Report
+from annotations.statistics.selection import Selection
 from annotations.statistics.tables import Table
 from annotations.studies.models import Assignment, Study
 from summarizers.errors import InputError
@@ -22,6 +23,11 @@ from summarizers.errors import InputError
 RATERS = (1, 2, 3, 5)
 FEWEST_TIMED_PAGES = 5
 _PARTS = {"taste": "annotators' tastes", "summary": "the summaries themselves"}
+_WORK = {
+    "likert": ("ratings", "rates every system"),
+    "pairwise": ("comparisons", "compares every pair"),
+    "ranking": ("rankings", "ranks all the systems at once"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Plan:
 
     @property
     def table(self) -> Table:
-        headers = ["Raters", "Topics", "Annotators", "Ratings", "Hours", "Cost"]
+        headers = ["Raters", "Topics", "Annotators", "Judgments", "Hours", "Cost"]
         reasons = dict.fromkeys(option.reason for option in self.options if option.reason)
         rows = [
             [*astuple(each)[:4], each.hours, each.cost and round(each.cost)]
@@ -45,42 +51,59 @@ class Plan:
 
 def plan_in(collection: Collection | None, values: dict[str, Any]) -> Plan:
     """`values` are those of a PlanQuery. Naming a criterion or a study makes it the pilot."""
+    kind = values.pop("kind", None)
     scope = scope_from(values)
     if not scope.criterion and not scope.studies:
-        return plan_study(None, **values)
+        return plan_study(None, kind=kind, **values)
     if collection is None:
         raise InputError("Name the collection that holds the pilot.")
-    return plan_study(Report(collection, scope), **values)
+    if kind:
+        scope = replace(scope, kind="ratings" if kind == "likert" else "comparisons")
+    return plan_study(Report(collection, scope).chosen, kind=kind, **values)
 
 
 def plan_study(
-    pilot: Report | None, *, points: int = 5, seconds: float | None = None, **wanted: Any
+    pilot: Selection | None,
+    *,
+    kind: str | None = None,
+    points: int = 5,
+    seconds: float | None = None,
+    **wanted: Any,
 ) -> Plan:
     """`wanted` holds the fields of a Goal. `points` is the scale's, when there is no pilot."""
-    if pilot is None:
-        if not 2 <= points <= 1001:
-            raise InputError("A scale has from 2 to 1,001 points.")
-        variances, timed = default_variances(points - 1), None
-        notes = [
-            f"With no pilot, variances are those of Steen and Markert's (2021) crowd ratings of "
-            f"coherence, scaled to {points} points. Your annotators may differ: run a small pilot."
-        ]
-    else:
-        variances, notes = _from_pilot(pilot)
-        timed = seconds_per_summary(pilot.chosen.studies)
-    if seconds is None and timed:
+    kind = kind or _kind_of(pilot)
+    variances, notes = _from_defaults(kind, points) if pilot is None else _from_pilot(pilot)
+    if seconds is None and pilot and (seconds := seconds_per_summary(pilot.studies)):
         notes.append("The time for a summary is the pilot's median.")
-    given = seconds if seconds is not None else timed or Goal.seconds
-    goal = Goal(seconds=given, **wanted)
+    goal = Goal(kind=kind, seconds=Goal.seconds if seconds is None else seconds, **wanted)
     options = [size_study(goal, variances, raters) for raters in RATERS]
     return Plan(goal, variances, options, _advice(goal, options), [*notes, _assumptions(goal)])
 
 
-def _from_pilot(pilot: Report) -> tuple[Variances, list[str]]:
-    chosen = pilot.chosen
-    if not chosen.is_rated or not len(chosen):
-        raise InputError(f"A pilot needs ratings, and there are none of {chosen.name} here.")
-    variances, assumed = pilot_variances(chosen.ratings)
+def _kind_of(pilot: Selection | None) -> str:
+    if pilot is None or pilot.is_rated:
+        return "likert"
+    return "pairwise" if len(pilot.rows) == 2 * len(pilot) else "ranking"
+
+
+def _from_defaults(kind: str, points: int) -> tuple[Variances, list[str]]:
+    if not 2 <= points <= 1001:
+        raise InputError("A scale has from 2 to 1,001 points.")
+    rated = kind == "likert"
+    scale = f"{points} points" if rated else "wins and losses with no ties"
+    return default_variances(points - 1) if rated else vote_variances(), [
+        f"With no pilot, variances are those of Steen and Markert's (2021) crowd ratings of "
+        f"coherence, scaled to {scale}. Your annotators may differ: run a small pilot."
+    ]
+
+
+def _from_pilot(chosen: Selection) -> tuple[Variances, list[str]]:
+    if not len(chosen):
+        raise InputError(f"A pilot needs {chosen.kind}, and there are none of {chosen.name} here.")
+    if chosen.is_rated:
+        variances, assumed = pilot_variances(chosen.ratings)
+    else:
+        variances, assumed = pilot_vote_variances(chosen.ratings, chosen.duels)
     notes = [f"The pilot is {chosen.pooled} A small pilot gives only a rough size."]
     notes += [
         f"The pilot cannot show how much of the noise comes from {_PARTS[part]}, so that share "
@@ -100,19 +123,24 @@ def seconds_per_summary(studies: list[Study]) -> float | None:
     times = [
         seconds / len(items) for seconds, items in pages.values_list("seconds", "items") if items
     ]
-    return median(times) if len(times) >= FEWEST_TIMED_PAGES else None
+    # Under a second a summary is a script's pace, and would make a study look free.
+    return median(times) if len(times) >= FEWEST_TIMED_PAGES and median(times) >= 1 else None
 
 
 def _advice(goal: Goal, options: list[Option]) -> str:
-    possible = [option for option in options if option.ratings]
+    possible = [option for option in options if option.judgments]
     if not possible:
         return options[0].reason or ""
     # Agreement can be measured only with two raters, and reviewers ask for it.
-    best = min(possible, key=lambda option: (option.raters < 2, option.ratings))
+    best = min(possible, key=lambda option: (option.raters < 2, option.judgments))
+    aim = f"a difference of {goal.difference:g}"
+    if goal.kind != "likert":
+        aim = f"that one system beats another {100 * (0.5 + goal.difference):g}% of the time,"
     return (
-        f"To find a difference of {goal.difference:g} with {goal.power:.0%} power, have "
-        f"{best.topics:,} topics rated by {best.raters} of {best.annotators:,} annotators each: "
-        f"{best.ratings:,} ratings, about {best.hours:,.1f} hours, at a cost of {best.cost:,.0f}."
+        f"To find {aim} with {goal.power:.0%} power, have "
+        f"{best.topics:,} topics judged by {best.raters} of {best.annotators:,} annotators each: "
+        f"{best.judgments:,} {_WORK[goal.kind][0]}, about {best.hours:,.1f} hours, at a cost of "
+        f"{best.cost:,.0f}."
     )
 
 
@@ -121,7 +149,7 @@ def _assumptions(goal: Goal) -> str:
     load = "" if goal.annotators else f" and does at most {goal.topics_each} topics"
     return (
         f"This is for one final test at the 5% level among {goal.systems} systems{pairs}. Each "
-        f"annotator rates every system on a topic{load}. A summary takes {goal.seconds:.0f} "
+        f"annotator {_WORK[goal.kind][1]} on a topic{load}. A summary takes {goal.seconds:.0f} "
         f"seconds, and an hour costs {goal.hourly_pay:g}, before any platform's fee. One rater "
         "for a summary is cheapest, but gives no measure of agreement."
     )

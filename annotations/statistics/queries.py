@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotations.statistics.scope import KINDS, Scope
+from annotations.statistics.scope import KINDS, PLANNED_KINDS, Scope
 from summarizers.errors import InputError
 
 
@@ -39,7 +39,12 @@ class ReportQuery(Query):
 
 
 class PlanQuery(Query):
-    difference = serializers.FloatField(help_text="The smallest that matters, in scale points.")
+    difference = serializers.FloatField(
+        help_text="The smallest that matters: in points, or as a share of wins above one half."
+    )
+    kind = serializers.ChoiceField(
+        PLANNED_KINDS, required=False, help_text="The pilot's by default, or likert."
+    )
     systems = serializers.IntegerField(required=False, help_text="2 by default.")
     power = serializers.FloatField(required=False, help_text="0.8 by default.")
     annotators = serializers.IntegerField(required=False, help_text="The size of a fixed team.")
@@ -47,7 +52,7 @@ class PlanQuery(Query):
     seconds = serializers.FloatField(required=False, help_text="For a summary: the pilot's, or 60.")
     hourly_pay = serializers.FloatField(required=False, help_text="15 by default.")
     points = serializers.IntegerField(required=False, help_text="Of the scale, with no pilot: 5.")
-    criterion = _name("Take variances from the ratings of this criterion, as a pilot.")
+    criterion = _name("Take variances from the judgments of this criterion, as a pilot.")
     study = _names("Limit the pilot to these studies.")
 
 

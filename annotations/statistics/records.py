@@ -94,6 +94,8 @@ def _agreement(found: Agreement) -> Record:
             for level, each in found.alphas.items()
             for end in ("low", "high")
         },
+        "items": found.items,
+        "shared_items": found.shared_items,
         "cohen_kappa": found.cohen.plain,
         "cohen_kappa_linear": found.cohen.linear,
         "cohen_kappa_quadratic": found.cohen.quadratic,

@@ -140,7 +140,8 @@ class Report:
             return LengthEffect(reason="Nothing has been judged.")
         order = [each.system for each in self.results.systems]
         words = words_of(self.chosen.rows, self.words)
-        return length_effect(self.chosen.scores, words, order, self.scope.looks)
+        votes = not self.chosen.is_rated
+        return length_effect(self.chosen.scores, words, order, self.scope.looks, from_votes=votes)
 
     @cached_property
     def unsupported(self) -> list[Unsupported]:
@@ -174,10 +175,11 @@ class Report:
         notes = [*self.results.notes, *chosen.notes]
         if chosen.is_interim:
             notes.insert(0, INTERIM)
+        notes += _closed_early(chosen.studies)
         if chosen.model_made:
             notes.insert(0, f"{chosen.model_made:,} of these values were made by a model.")
         if self.scope.looks > 1:
-            notes.append(f"Adjusted p-values are multiplied by {self.scope.looks}, for each look.")
+            notes.append(f"Adjusted p-values are multiplied by the {self.scope.looks} looks.")
         if self.criterion == "lite-pyramid":
             notes.append(
                 "A lite pyramid score is a majority's, which counts here as one annotator. So the "
@@ -191,3 +193,14 @@ class Report:
     def verdict(self) -> str:
         so_far = "So far: " if self.chosen.is_interim and self.results.pairs else ""
         return so_far + self.results.verdict
+
+
+def _closed_early(studies: list[Study]) -> list[str]:
+    closed = [study for study in studies if study.state == Study.State.CLOSED]
+    progress = progress_of(closed)
+    return [
+        f"The study {study.name} was closed with {pages.done:,} of its {pages.wanted:,} pages "
+        "done. If its results had a part in that decision, the p-values are too small."
+        for study in closed
+        if (pages := progress[study.pk]).done < pages.wanted
+    ]

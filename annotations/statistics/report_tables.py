@@ -128,6 +128,9 @@ def agreement(report: Report) -> Table:
     ]
     rows += [[name, value, None, None] for name, value in plain.items() if value is not None]
     notes = [
+        f"Several annotators judged {found.shared_items:,} of {found.items:,} items."
+        if found.shared_items
+        else None,
         found.alphas["ordinal"].reason,
         cohen.reason or f"Pairs of annotators behind Cohen's κ: {cohen.pairs}.",
         fleiss.reason

@@ -44,7 +44,7 @@ def _in_name_order(collection: Collection, rows: np.ndarray) -> tuple[np.ndarray
 
 def _codes(keys: np.ndarray, named: QuerySet[Any]) -> tuple[np.ndarray, list[str]]:
     present, places = np.unique(keys, return_inverse=True)
-    known = dict(named.values_list("pk", "name"))
+    known = dict(named.values_list("pk", "name").iterator(chunk_size=10_000))
     names = [known[key] for key in present.tolist()]
     order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.intp)
     return np.argsort(order)[places], sorted(names)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from summarizers.errors import InputError
 
 KINDS = ("ratings", "comparisons")
+PLANNED_KINDS = ("likert", "pairwise", "ranking")
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,8 @@ class Selection:
             f"pooled from the studies {names}" if self.studies[1:] else f"from the study {names}"
         )
         made = f", of which {self.model_made:,} are model-made" if self.model_made else ""
-        return f"{len(self):,} {self.kind} of {self.name}, {where}{made}."
+        kind = self.kind.removesuffix("s") if len(self) == 1 else self.kind
+        return f"{len(self):,} {kind} of {self.name}, {where}{made}."
 
     @cached_property
     def duels(self) -> Duels:

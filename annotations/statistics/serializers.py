@@ -66,6 +66,7 @@ REPORT = inline_serializer(
         "agreement": inline_serializer(
             "Agreement",
             _numbers(f"{_ALPHAS} {_OTHERS}")
+            | _counts("items shared_items")
             | _reasons("reason cohen_kappa_reason fleiss_kappa_reason split_half_reason"),
         ),
         "pairs": inline_serializer(
@@ -119,7 +120,7 @@ PLAN = inline_serializer(
         "variances": inline_serializer("Variances", _numbers("taste summary noise")),
         "options": inline_serializer(
             "StudySize",
-            _counts("raters topics annotators ratings") | _numbers("hours cost") | _reasons(),
+            _counts("raters topics annotators judgments") | _numbers("hours cost") | _reasons(),
             many=True,
         ),
     },

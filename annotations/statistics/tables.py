@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tabulate import tabulate
 
 Cell = str | int | float | None
+_ROWS_ON_A_PAGE = 45
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -87,6 +88,17 @@ class Table:
         head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in self.texts)
         sides = "".join("r" if numeric else "l" for numeric in self.numeric)
         caption = _latex(f"{self.title}. {self.note}")
+        if len(body) > _ROWS_ON_A_PAGE:
+            lines = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{sides}}}"]
+            lines += [
+                rf"\caption{{{caption}}} \\",
+                r"\toprule",
+                head,
+                r"\midrule",
+                r"\endfirsthead",
+            ]
+            lines += [r"\toprule", head, r"\midrule", r"\endhead", *body]
+            return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
         lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering"]
         lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}"]

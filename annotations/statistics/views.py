@@ -76,7 +76,7 @@ def plan(request: HttpRequest, name: str) -> HttpResponse:
     collection = collection_for(request.user, name)
     context = _choices(collection)
     query = request.GET.copy()
-    query.setdefault("difference", "0.5")
+    query.setdefault("difference", "0.5" if query.get("kind", "likert") == "likert" else "0.1")
     try:
         context["plan"] = plan_in(collection, PlanQuery.read(query))
     except InputError as error:

@@ -26,8 +26,8 @@ def precision(report: Report) -> str:
     if found.done is None:
         return sentence
     return (
-        f"{sentence} With {found.done:.0%} of the work done, that will narrow at best to about "
-        f"±{found.margin_when_full:.2f}."
+        f"{sentence} With {found.done:.0%} of the work done, the rest may narrow that to roughly "
+        f"±{found.margin_when_full:.2f}, though perhaps only if new annotators join."
     )
 
 

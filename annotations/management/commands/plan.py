@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotations.commands import SumloopCommand, add_json_option, comma_list
 from annotations.corpus.lookup import find_collection
+from annotations.statistics.scope import PLANNED_KINDS
 
 GOAL = {
     "systems": (int, "how many will be compared (2)"),
@@ -23,7 +24,13 @@ class Command(SumloopCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("collection", nargs="?", help="that holds a pilot; without one, defaults are used")
-        add("--difference", type=float, required=True, help="the smallest that matters, in points")
+        add(
+            "--difference",
+            type=float,
+            required=True,
+            help="the smallest that matters: in points, or as a share of wins above one half",
+        )
+        add("--kind", choices=PLANNED_KINDS, help="of study (the pilot's, or likert)")
         add("--criterion", help="the pilot's")
         add("--study", type=comma_list, action="extend", help="limit the pilot to this study")
         for name, (kind, text) in GOAL.items():
@@ -34,7 +41,7 @@ class Command(SumloopCommand):
         from annotations.statistics.planning import plan_in
 
         collection = find_collection(options["collection"]) if options["collection"] else None
-        keys = ["difference", "criterion", "study", *GOAL]
+        keys = ["difference", "kind", "criterion", "study", *GOAL]
         plan = plan_in(collection, {key: options[key] for key in keys if options[key] is not None})
         if options["json"]:
             self.write_json(asdict(plan))

@@ -71,6 +71,8 @@ def alpha(
         for _ in range(RESAMPLES)
     ]
     low, high = np.nanpercentile(drawn, [2.5, 97.5])
+    if high - low < 1e-9:
+        return Alpha(float(value), reason="α is the same on every topic, so it has no interval.")
     return Alpha(float(value), float(low), float(high))
 
 

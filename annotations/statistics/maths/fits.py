@@ -23,6 +23,8 @@ class Fit:
     # Columns span the combinations of effects about which the data say nothing.
     unknowable: np.ndarray
     least_variance: float = 0.0
+    # The rows are wins and losses, which say who is better and not by how much.
+    from_votes: bool = False
 
     def can_estimate(self, contrasts: sparse.csr_array) -> np.ndarray:
         return np.abs(contrasts @ self.unknowable).sum(axis=1) < 1e-4

@@ -1,6 +1,6 @@
 """How ratings follow length, and what is left of the differences at equal length."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,12 @@ class LengthEffect:
 
 
 def length_effect(
-    ratings: Ratings, words: np.ndarray, best_first: list[str], looks: int = 1
+    ratings: Ratings,
+    words: np.ndarray,
+    best_first: list[str],
+    looks: int = 1,
+    *,
+    from_votes: bool = False,
 ) -> LengthEffect:
     """`words` has a count for each row, and NaN where the text is not at hand."""
     known = ~np.isnan(words)
@@ -54,6 +59,6 @@ def length_effect(
         float(value),
         defined(value - margin),
         defined(value + margin),
-        compare_pairs(ratings, fit, order, looks),
+        compare_pairs(ratings, replace(fit, from_votes=from_votes), order, looks),
         None if known.all() else f"{(~known).sum():,} values with no stored text are left out.",
     )

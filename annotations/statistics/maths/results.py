@@ -96,7 +96,7 @@ class Results:
             claim = "No two systems can be told apart, which does not show that they are equal."
         elif best is not None:
             rival = next(each.system for each in self.systems if each.system != best)
-            rest = rival if others == 1 else f"all {others} others"
+            rest = {1: rival, 2: "both others"}.get(others, f"all {others} others")
             claim = f"System {best} is better than {rest}."
         else:
             claim = f"System {first} comes first, and beats {wins[first]} of the {others} others."
@@ -241,7 +241,7 @@ def _notes(ratings: Ratings, pairs: list[PairResult]) -> list[str]:
         )
     if 1 < (count := ratings.annotators.max() + 1) < 5:
         notes.append(
-            f"With {count} annotators, little is known of how people differ. More annotators "
-            "will narrow the intervals faster than more topics."
+            f"With {count} annotators, little is known of how people differ, so only large "
+            "differences can be shown. More topics do not make up for that."
         )
     return notes

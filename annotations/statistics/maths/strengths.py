@@ -57,7 +57,7 @@ def fit_strengths(ratings: Ratings, duels: Duels) -> Fit:
     shown = rivals.sum(axis=1) + 1
     mine = indicator(ratings.systems)
     design = sparse.csr_array(mine - sparse.diags_array(1 / shown) @ (mine + rivals))
-    return Fit(strengths, design, inverse, residuals, unknowable, least_variance=0.02)
+    return Fit(strengths, design, inverse, residuals, unknowable, from_votes=True)
 
 
 def _maximize(wins: np.ndarray, met: np.ndarray) -> np.ndarray:

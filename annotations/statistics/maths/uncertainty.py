@@ -23,6 +23,8 @@ BORROWED = 4
 # Satterthwaite's rule is too bold when a variance from few clusters is low by chance, so for the
 # degrees of freedom that variance is taken to be this many standard errors higher.
 CAUTION = 1.0
+# A page's least variance in log-odds, so that ties all round still leave an interval.
+TIED_VARIANCE = 0.16
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -100,10 +102,16 @@ def estimate(
     usable = known & ~few.is_single
     main, main_freedom = _borrow(few, spread.pages, usable, peers)
     main = np.maximum(main, np.maximum(spread.least, spread.pages.variance / 5))
+    values, variance = contrasts @ fit.effects, main + rest
+    if fit.from_votes:
+        # Unanimous votes leave no residuals. As in a sign test, n pages give at most t = √n.
+        variance = np.maximum(variance, (values**2 + TIED_VARIANCE) * spread.pages.concentration)
+    freedom = degrees_of_freedom(main, main_freedom, rest, many.freedom, spread.pages.variance)
     return Estimates(
-        np.where(known, contrasts @ fit.effects, np.nan),
-        np.where(usable, np.sqrt(main + rest), np.nan),
-        degrees_of_freedom(main, main_freedom, rest, many.freedom, spread.pages.variance),
+        np.where(known, values, np.nan),
+        np.where(usable, np.sqrt(variance), np.nan),
+        # Where annotators and topics are both scarce, borrowing would make the test too bold.
+        np.minimum(freedom, few.freedom + many.freedom),
         spread.annotators.is_single,
         spread.topics.is_single,
     )

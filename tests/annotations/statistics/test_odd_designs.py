@@ -61,7 +61,7 @@ def test_sparse_and_tiny_designs_give_figures_or_reasons_and_never_nan(collectio
     against = Report(collection, Scope("focus", ("first",), against="second"))
     for attempt in (
         lambda: report_record(against),
-        lambda: plan_study(report, difference=1).advice,
+        lambda: plan_study(report.chosen, difference=0.3).advice,
     ):
         try:
             json.dumps(attempt(), allow_nan=False)

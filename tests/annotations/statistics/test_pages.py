@@ -83,6 +83,12 @@ def test_the_command_writes_every_picture_and_table(collection, tmp_path):
     assert r"alpha & 4." in (tmp_path / "systems.tex").read_text()
 
 
+def test_a_latex_table_too_long_for_a_page_breaks_across_pages():
+    short, long = (Table("T", ["n"], [[1]] * rows).latex() for rows in (35, 595))
+    assert "longtable" not in short
+    assert long.endswith(r"\end{longtable}")
+
+
 def test_names_stay_text_in_every_format():
     name = r"=1+1 <i>|$\input{x}_%"
     table = Table("T", ["System", "Gap", "p"], [[name, -0.5, PValue(2e-5)]])

@@ -34,7 +34,7 @@ def test_a_report_gives_plain_means_tested_pairs_and_agreement(collection):
     assert all(pair["p"] <= pair["p_adjusted"] < 0.05 for pair in found["pairs"])
     assert found["agreement"]["alpha_nominal"] < 0.5 < found["agreement"]["alpha_ordinal"]
     assert found["counts"]["design"].startswith("crossed")
-    assert "System alpha is better than all 2 others." in report("news")
+    assert "System alpha is better than both others." in report("news")
 
 
 def test_the_same_data_and_seed_give_the_same_report(collection):
@@ -51,6 +51,13 @@ def test_when_every_rating_is_3_agreement_is_undefined_with_the_reason(collectio
     ] * 3
     assert "the same" in found["agreement"]["reason"]
     assert {pair["p"] for pair in found["pairs"]} == {1}
+
+
+def test_perfect_agreement_gets_no_interval_of_no_width(collection):
+    rate(collection, value=lambda summary: round(QUALITY[summary.system.name]))
+    found = focus()["agreement"]
+    assert (found["alpha_ordinal"], found["alpha_ordinal_low"]) == (1, None)
+    assert "no interval" in found["reason"]
 
 
 def test_a_study_with_no_answers_yet_reports_nothing_and_says_so(collection):
@@ -228,6 +235,25 @@ def test_a_plan_comes_from_defaults_or_from_a_pilot(collection):
     assert piloted["options"][0]["topics"] < assumed["options"][0]["topics"]
 
 
+def test_comparisons_are_planned_as_a_share_of_wins(collection):
+    rank(collection)
+    pilot = ["news", "--criterion", "focus", "--json"]
+    plan = report(*pilot, "--difference", 0.1, command="plan")
+    assert plan["goal"]["kind"] == "ranking"
+    assert "beats another 60% of the time" in plan["advice"]
+    with pytest.raises(CommandError, match="share of wins above one half"):
+        report(*pilot, "--difference", 0.5, command="plan")
+    with pytest.raises(CommandError, match="A pilot needs ratings"):
+        report(*pilot, "--difference", 0.1, "--kind", "likert", command="plan")
+
+
+def test_agreement_says_how_few_summaries_it_rests_on(collection):
+    rate(collection)
+    Judgment.objects.exclude(annotator__name="p").exclude(summary__topic__name="t1").delete()
+    assert [focus()["agreement"][key] for key in ("shared_items", "items")] == [3, 24]
+    assert "3 of 24 items" in report("news")
+
+
 def test_the_crowd_files_give_their_published_values(db, data):
     for name in ("likert", "rank"):
         import_path(data / "crowd" / f"{name}_coherence_cnn_dm.csv", name)
@@ -269,3 +295,11 @@ def test_a_collected_study_reports_its_progress_and_its_question(collection):
     sheet = datasheet(collection, [study])
     assert r"> Read \*all\*" in sheet
     assert study.asked[0].question in sheet
+    assert "Pages done: 16 of the 32 planned" in sheet
+    for seconds, each in ((0.3, 60), (90, 30)):
+        study.assignments.update(seconds=seconds)
+        plan = report("news", "--study", "live", "--difference", 1, "--json", command="plan")
+        assert plan["goal"]["seconds"] == each
+    study.state = "closed"
+    study.save()
+    assert any("closed with 16 of its 32 pages" in note for note in focus()["notes"])

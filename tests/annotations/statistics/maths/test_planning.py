@@ -3,7 +3,10 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from annotations.statistics.maths.planning import CROWD, Goal, pilot_variances, size_study
+from annotations.statistics.maths.planning import Goal, size_study
+from annotations.statistics.maths.ratings import combine
+from annotations.statistics.maths.strengths import duels_in
+from annotations.statistics.maths.variances import CROWD, pilot_variances, pilot_vote_variances
 from benchmarks.calibration import our_test
 from benchmarks.simulated_studies import Design, World, simulate
 from summarizers.errors import InputError
@@ -38,10 +41,25 @@ def test_a_study_of_the_planned_size_has_the_planned_power():
     assert 0.72 < np.mean(found) < 0.9
 
 
-def test_hours_and_cost_follow_the_ratings():
-    option = size_study(Goal(0.5, systems=3, seconds=90, hourly_pay=20), CROWD, raters=2)
-    assert option.ratings == option.topics * 6
-    assert option.cost == pytest.approx(option.ratings / 2)
+def test_a_pairwise_study_of_the_planned_size_has_the_planned_power():
+    random = np.random.default_rng(1)
+    votes = simulate(Design("", 400, 3, 10, systems=2), WORLD, random, 0.4)
+    duels = duels_in(-votes.values, combine(votes.annotators, votes.topics))
+    share = duels.won[votes.systems[duels.first] == 0].mean()
+    goal = Goal(share - 0.5, "pairwise", topics_each=5)
+    option = size_study(goal, pilot_vote_variances(votes, duels)[0], raters=2)
+    design = Design("", round(option.topics / 5), 2, 5, systems=2)
+    found = [our_test(simulate(design, WORLD, random, 0.4), "rankings").p for _ in range(150)]
+    assert 0.72 < np.mean(np.array(found) < 0.05) < 0.92
+
+
+@pytest.mark.parametrize(
+    ("kind", "judgments", "read"), [("likert", 4, 4), ("pairwise", 6, 12), ("ranking", 1, 4)]
+)
+def test_hours_and_cost_follow_the_summaries_read(kind, judgments, read):
+    option = size_study(Goal(0.4, kind, systems=4, seconds=90, hourly_pay=20), CROWD, raters=2)
+    assert option.judgments == option.topics * 2 * judgments
+    assert option.cost == pytest.approx(option.topics * read)
 
 
 def test_no_number_of_topics_makes_up_for_too_few_annotators():

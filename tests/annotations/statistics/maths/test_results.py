@@ -1,3 +1,5 @@
+import csv
+
 import choix
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from annotations.statistics.maths.length import length_effect
 from annotations.statistics.maths.ratings import Ratings, combine, indicator
 from annotations.statistics.maths.results import compare_ratings, compare_strengths, holm
 from annotations.statistics.maths.strengths import duels_in, fit_strengths
-from benchmarks.calibration import measure
+from benchmarks.calibration import measure, our_test
 from benchmarks.simulated_studies import Design, World, simulate
 from summarizers.errors import InputError
 
@@ -34,6 +36,10 @@ def test_false_differences_are_as_rare_as_promised_where_a_t_test_finds_many(des
     assert 2 < ours < 7.5
     assert t_test > 2.5 * ours
     assert 92 < covered < 98
+
+
+def test_a_tiny_study_has_no_more_freedom_than_its_annotators_and_topics():
+    assert our_test(simulated(Design("", 1, 3, 3)), "ratings").freedom.max() == pytest.approx(4)
 
 
 def test_with_one_assessor_a_topic_the_test_is_a_t_test_on_assessors_mean_differences():
@@ -158,6 +164,42 @@ def test_an_unbeaten_system_has_a_finite_strength_and_wins():
     results = compare_strengths(ratings, fit)
     assert 0 < results.systems[0].low < results.systems[0].high < 10
     assert results.winner(results.pairs[0]) == 0
+
+
+def unanimous(annotators, topics, gap=1):
+    rows = ((s, t, a, gap * s) for t in range(topics) for a in range(annotators) for s in (0, 1))
+    ratings = ratings_of(rows)
+    fit = fit_strengths(ratings, duels_in(ratings.values, np.arange(len(ratings)) // 2))
+    return compare_strengths(ratings, fit).pairs[0]
+
+
+@pytest.mark.parametrize("votes", [3, 4, 5, 8, 12])
+def test_a_few_unanimous_votes_are_no_surer_than_a_sign_test_allows(votes):
+    exact = stats.binomtest(votes, votes).pvalue
+    assert unanimous(1, votes).p >= 0.85 * exact
+    assert unanimous(1, votes).differs == (exact < 0.05)
+
+
+def test_more_unanimous_votes_are_more_evidence():
+    few, some, many = (unanimous(3, topics).p for topics in (3, 10, 30))
+    assert few > 0.05 > some > many
+
+
+def test_ties_all_round_still_leave_an_interval():
+    pair = unanimous(3, 10, gap=0)
+    assert pair.low < -0.1 < 0.1 < pair.high
+
+
+def test_on_duc_2006_allowing_for_assessors_costs_no_power(data):
+    with (data / "duc2006" / "judgments.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["criterion"] == "responsiveness"]
+    rows.sort(key=lambda row: (row["system"], row["topic"]))
+    ratings = ratings_of((r["system"], r["topic"], r["annotator"], r["value"]) for r in rows)
+    table, (a, b) = ratings.values.reshape(35, 50), np.triu_indices(35, 1)
+    paired = stats.ttest_rel(table[a], table[b], axis=1).pvalue
+    ours = np.array([pair.p for pair in compare_ratings(ratings).pairs])
+    found = [(p < 0.05).sum() for p in (ours, paired, holm(ours), holm(paired))]
+    assert found == [253, 245, 48, 50]
 
 
 def test_the_middle_of_a_best_worst_answer_is_not_a_tie():
