@@ -3,7 +3,7 @@
     python -m benchmarks.supmmd [--embeddings]
     python -m benchmarks.supmmd --folds     DUC 2003 by five folds, on which choices are made
     python -m benchmarks.supmmd --update    steps B and C of DUC 2007, by folds of whole stories
-    python -m benchmarks.supmmd --unshared  only the topics that share no id or document with DUC 2003
+    python -m benchmarks.supmmd --unshared  topics that share no id or document with DUC 2003
 
 Figures are recall at 100 words, with 95% bootstrap intervals over topics.
 """

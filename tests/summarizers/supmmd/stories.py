@@ -53,3 +53,11 @@ def one_document(text, budget=30, **fields):
 
 def lines(extract):
     return set(extract.text.split("\n"))
+
+
+def jumble(seed):
+    """Sentences of many lengths over few words, so that each choice bears on the others."""
+    choose = random.Random(seed)
+    words = [first + second for first in _SYLLABLES for second in _SYLLABLES[:4]]
+    sentences = (" ".join(choose.choices(words, k=choose.randint(8, 20))) for _ in range(30))
+    return one_document(" ".join(f"{each.capitalize()}." for each in sentences), budget=150)

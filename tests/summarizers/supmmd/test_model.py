@@ -13,9 +13,9 @@ from summarizers.settings import configure
 from summarizers.supmmd import SupMMD, UnsupMMD, pool
 from summarizers.text import count_words
 from summarizers.topics import ContentUnit
-from tests.factories import sentences
 from tests.summarizers.supmmd.stories import (
     facts,
+    jumble,
     lines,
     one_document,
     stories,
@@ -80,9 +80,8 @@ def test_the_paper_preset_overruns(paper):
 
 @pytest.mark.parametrize("search", ["swaps", "genetic"])
 def test_searching_on_improves_on_greedy_selection(search):
-    # A steep cost exponent makes greedy selection pick by length, not by gain.
-    topic = one_document(" ".join(sentences("news", 30)), budget=40)
-    texts = [UnsupMMD(search=each, r=-2).summarize(topic).text for each in ("greedy", search)]
+    topic = jumble(0)
+    texts = [UnsupMMD(search=each).summarize(topic).text for each in ("greedy", search)]
     greedy, searched = UnsupMMD().score_topic(topic, texts)
     assert searched > greedy + 1e-4
 
