@@ -97,7 +97,8 @@ _ESTIMATES = {
     "comparisons": (
         "Comparisons are fitted by the Bradley–Terry model. An answer counts as every pair that it "
         "orders, and a tie as half a win each. Each system is granted up to half a win, so that an "
-        "unbeaten one stays finite. Strengths are log-odds, centred on 0."
+        "unbeaten one stays finite. Strengths are log-odds, centred on 0. As in a sign test, n "
+        "pages give a t of at most √n."
     ),
 }
 _ERRORS = (

@@ -9,7 +9,7 @@ from scipy import sparse
 from annotations.statistics.maths.fits import Fit, differences, fit_effects, fit_means
 from annotations.statistics.maths.groups import letter_groups
 from annotations.statistics.maths.ratings import Ratings, indicator
-from annotations.statistics.maths.uncertainty import LEVEL, Estimates, estimate
+from annotations.statistics.maths.uncertainty import FEW_ANNOTATORS, LEVEL, Estimates, estimate
 from summarizers.errors import InputError
 
 MAX_SYSTEMS = 500
@@ -239,7 +239,7 @@ def _notes(ratings: Ratings, pairs: list[PairResult]) -> list[str]:
             f"In {apart} of the pairs the two systems share no annotator. They are compared "
             "through other systems, or by taking single ratings to come from one population."
         )
-    if 1 < (count := ratings.annotators.max() + 1) < 5:
+    if 1 < (count := ratings.annotators.max() + 1) < FEW_ANNOTATORS:
         notes.append(
             f"With {count} annotators, little is known of how people differ, so only large "
             "differences can be shown. More topics do not make up for that."

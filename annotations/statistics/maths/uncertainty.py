@@ -18,6 +18,8 @@ from annotations.statistics.maths.ratings import Ratings, combine, indicator
 Figure = TypeVar("Figure", float, np.ndarray)
 
 LEVEL = 0.05
+# With fewer than this, little is known of how people differ.
+FEW_ANNOTATORS = 5
 # What a few other pairs' disagreement is worth to one pair, in degrees of freedom.
 BORROWED = 4
 # Satterthwaite's rule is too bold when a variance from few clusters is low by chance, so for the

@@ -8,7 +8,12 @@ from scipy import sparse
 from annotations.statistics.maths.fits import differences, fit_effects, fit_means
 from annotations.statistics.maths.ratings import Ratings, combine
 from annotations.statistics.maths.strengths import Duels
-from annotations.statistics.maths.uncertainty import Clusters, Spread, measure_spread
+from annotations.statistics.maths.uncertainty import (
+    FEW_ANNOTATORS,
+    Clusters,
+    Spread,
+    measure_spread,
+)
 from summarizers.errors import InputError
 
 # Of a win or a loss between close systems, halved since a difference counts each side's.
@@ -50,7 +55,7 @@ def pilot_variances(ratings: Ratings) -> tuple[Variances, list[str]]:
     contrasts = contrasts[np.flatnonzero(fit.can_estimate(contrasts))]
     if not contrasts.shape[0] or ratings.topics.max() < 2:
         raise InputError(_TOO_SMALL)
-    found, assumed = _completed(*_split(measure_spread(ratings, fit, contrasts)))
+    found, assumed = _completed(ratings, *_split(measure_spread(ratings, fit, contrasts)))
     return found.times(1 / 2), assumed
 
 
@@ -72,18 +77,22 @@ def pilot_vote_variances(ratings: Ratings, duels: Duels) -> tuple[Variances, lis
         raise InputError(_TOO_SMALL)
     columns = pairs, ratings.topics[first], ratings.annotators[first], duels.won[once]
     votes = Ratings.of(*(column[enough] for column in columns))
-    shares, assumed = _completed(*variances_of_means(votes))
+    shares, assumed = _completed(votes, *variances_of_means(votes))
     return vote_variances(shares, float(np.mean(votes.values == 0.5))), assumed
 
 
-def _completed(total: float, *parts: float | None) -> tuple[Variances, list[str]]:
+def _completed(
+    pilot: Ratings, total: float, taste: float | None, summary: float | None
+) -> tuple[Variances, list[str]]:
+    """Parts that the pilot cannot show take the share that they have in the crowd's ratings."""
     if not total:
         raise InputError("The pilot's differences never vary, so it cannot size a study.")
-    taste, summary = (
-        total * usual / CROWD.total if part is None else part
-        for part, usual in zip(parts, (CROWD.taste, CROWD.summary), strict=True)
-    )
-    assumed = [name for name, part in zip(("taste", "summary"), parts, strict=True) if part is None]
+    usual, assumed = CROWD.times(total / CROWD.total), []
+    # A few people often agree by chance, which would make a small team look enough.
+    if taste is None or (taste < usual.taste and pilot.annotators.max() + 1 < FEW_ANNOTATORS):
+        taste, assumed = usual.taste, ["taste"]
+    if summary is None:
+        summary, assumed = usual.summary, [*assumed, "summary"]
     return Variances(taste, summary, max(total - taste - summary, 0)), assumed
 
 

@@ -1,4 +1,4 @@
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -31,6 +31,13 @@ def test_a_large_pilot_recovers_the_variances():
 )
 def test_a_pilot_names_what_it_cannot_separate(design, parts):
     assert pilot(design)[1] == parts
+
+
+def test_two_annotators_who_share_a_taste_do_not_show_that_everyone_does():
+    alike = simulate(Design("", 1, 2, 100), replace(WORLD, taste=0), np.random.default_rng(0))
+    found, assumed = pilot_variances(alike)
+    assert assumed == ["taste"]
+    assert size_study(Goal(0.3, annotators=3), found, raters=3).topics is None
 
 
 def test_a_study_of_the_planned_size_has_the_planned_power():
