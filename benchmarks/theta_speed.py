@@ -47,6 +47,18 @@ def compiled_cost(fitness: Objective, space: Space) -> float:
     return seconds(lambda: list(map(fitness, populations)), 3) / sum(map(len, populations))
 
 
+def searching_cost(fitness: Objective, space: Space) -> float:
+    """For one candidate, over the very populations that an extraction evaluates."""
+    populations = []
+
+    def recorded(population: np.ndarray) -> np.ndarray:
+        populations.append(population)
+        return fitness(population)
+
+    genetic(recorded, space, generations=300, guide=guide(fitness, space, 0))
+    return seconds(lambda: list(map(fitness, populations)), 1) / sum(map(len, populations))
+
+
 def compare_with_plain(theta: Theta, topics: Sequence[Topic]) -> None:
     compiled, plain, gaps = [], [], []
     for topic in topics:
@@ -65,10 +77,11 @@ def compare_with_plain(theta: Theta, topics: Sequence[Topic]) -> None:
 
 
 def compare_source_lengths(theta: Theta, topics: Sequence[Topic]) -> None:
-    short = np.mean([compiled_cost(*problem(theta, topic)) for topic in topics])
     joined = replace(topics[0], documents=tuple(d for each in topics for d in each.documents))
-    long = compiled_cost(*problem(theta, joined))
-    print(f"With a source {len(topics)} times longer: {long / short:.2f} times the cost.")
+    for cost, sets in ((searching_cost, "the GA's sets"), (compiled_cost, "random sets")):
+        short = np.mean([cost(*problem(theta, topic)) for topic in topics])
+        ratio = cost(*problem(theta, joined)) / short
+        print(f"With a source {len(topics)} times longer: {ratio:.2f} times the cost, on {sets}.")
 
 
 class Counted:

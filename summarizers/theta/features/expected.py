@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
-from summarizers.theta.features.index import Sentences
+from summarizers.theta.features.index import Sentences, in_order_of_use
 
 
 class Wording(NamedTuple):
@@ -36,10 +36,10 @@ class ExpectedFeatures:
     """Columns follow `names.EXPECTED`."""
 
     def __init__(self, wording: Wording, worth: Worth) -> None:
-        self._orders = [
-            (starts, ids, shares, np.zeros(len(shares), np.int32))
-            for starts, ids, shares in zip(wording[::2], wording[1::2], worth, strict=True)
-        ]
+        self._orders = []
+        for starts, ids, shares in zip(wording[::2], wording[1::2], worth, strict=True):
+            renumbered, used = in_order_of_use(ids, shares)
+            self._orders.append((starts, renumbered, used, np.zeros(len(used), np.int32)))
 
     def __call__(self, population: np.ndarray) -> np.ndarray:
         return np.hstack([_recall(population, *order) for order in self._orders])
@@ -65,10 +65,9 @@ def _recall(
             if sentence < 0:
                 break
             for entry in range(starts[sentence], starts[sentence + 1]):
-                if ids[entry] < len(counts):
-                    held[distinct] = ids[entry]
-                    distinct += counts[ids[entry]] == 0
-                    counts[ids[entry]] += 1
+                held[distinct] = ids[entry]
+                distinct += counts[ids[entry]] == 0
+                counts[ids[entry]] += 1
         for ngram in held[:distinct]:
             stress = np.sqrt(counts[ngram])
             counts[ngram] = 0

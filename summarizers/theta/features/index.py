@@ -61,6 +61,17 @@ class Rows(NamedTuple):
         return np.concatenate([values, unknown])
 
 
+def in_order_of_use(ids: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ids renumbered by first use, and a row of `values` for each (zeros past its end).
+
+    A sentence's n-grams then lie together in memory, however long the source is.
+    """
+    used, first, places = np.unique(ids, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    table = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
+    return np.argsort(order)[places].astype(np.int32), table[np.minimum(used[order], len(values))]
+
+
 class NgramTable:
     """The n-grams of one order in the source, the title or the query.
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import njit
 
-from summarizers.theta.features.index import Sentences
+from summarizers.theta.features.index import Sentences, in_order_of_use
 
 # Added to the summary's count of every source n-gram, as by Louis and Nenkova (2013).
 SMOOTHING = 0.0005
@@ -27,15 +27,16 @@ class NgramFeatures:
         weights = [*frequencies.T, *(frequencies.T * idf)]
         counts = np.column_stack([frequencies, table.in_title, table.in_query])
         shares = frequencies / np.maximum(frequencies.sum(axis=0), 1)
+        ids, used_counts = in_order_of_use(rows.ids, counts.astype(np.int32))
         self._arguments = (
             rows.starts,
-            rows.ids,
+            ids,
             np.stack([rows.sums(_per_word(each, table.term_frequency)) for each in weights], 1),
-            rows.padded(counts.astype(np.int32)),
+            used_counts,
             np.maximum(counts.sum(axis=0), 1).astype(float),
             (shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0),
             max(np.count_nonzero(table.term_frequency), 1),
-            np.zeros(rows.width, np.int32),
+            np.zeros(len(used_counts), np.int32),
         )
 
     def __call__(self, population: np.ndarray) -> np.ndarray:
