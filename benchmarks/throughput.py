@@ -11,6 +11,7 @@ import json
 import os
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -80,7 +81,10 @@ def potato_cycle(port: int, name: str) -> Cycle:
         saved = {"instance_id": item, "annotations": {"coherence:3": "3"}, "span_annotations": []}
         expect(client.call("POST", "/updateinstance", saved))
         onward = {"action": "next_instance", "instance_id": item}
-        page = expect(client.call("POST", "/annotate", onward))
+        status, page = client.call("POST", "/annotate", onward)
+        if status == 500:  # as a person would, reload
+            print("Potato answered 500.", file=sys.stderr)
+            page = expect(client.call("GET", "/annotate"))
 
     return cycle
 
@@ -141,11 +145,14 @@ def main() -> None:
         site.run("import", corpus, "--collection", crowd.COLLECTION)
         tokens = crowd.open_study(site, "coherence", RATERS, 1, given.annotators)
         site.serve()
-        potato = start_potato(site, given.venv, corpus, port, rounds * given.cycles + 1)
+        potato = start_potato(site, given.venv, corpus, port, rounds * given.cycles + 2)
         rivals = {
             "sumloop": (site.services["web"], [sumloop_cycle(site.port, t) for t in tokens]),
             "Potato": (potato, [potato_cycle(port, f"rater{n}") for n in range(len(tokens))]),
         }
+        for _, cycles in rivals.values():
+            for cycle in cycles:
+                cycle()  # one at a time, while each server still imports what it needs
         runs = [
             {name: measure(*rival, given.cycles) for name, rival in rivals.items()}
             for _ in range(rounds)

@@ -88,7 +88,7 @@ class Supervisor:
 
     def _replace_dead_processes(self) -> None:
         self._slots = [slot for slot in self._slots if slot.process.is_alive()]
-        alive = [slot.process.pid for slot in self._slots]
+        alive = [slot.process.pid for slot in self._slots if slot.process.pid]
         for step in running_steps().filter(worker=self._presence.name).exclude(process__in=alive):
             release_step(step, "its process died, perhaps for lack of memory")
         missing = Counter(self._lanes) - Counter(slot.lane for slot in self._slots)

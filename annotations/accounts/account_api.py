@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -43,7 +43,7 @@ class OwnTokens(generics.GenericAPIView):
     serializer_class = serializers.TokenSerializer
 
     def get_queryset(self) -> QuerySet[Token]:
-        return Token.objects.filter(user__pk=self.request.user.pk)
+        return Token.objects.filter(user=cast(User, self.request.user))
 
 
 class TokenList(OwnTokens, generics.ListAPIView):
@@ -65,7 +65,7 @@ class TokenRevoke(OwnTokens, generics.DestroyAPIView):
 
 class AllAccounts(generics.GenericAPIView):
     queryset = User.objects.order_by("username")
-    serializer_class = serializers.AccountSerializer
+    serializer_class: Any = serializers.AccountSerializer
     permission_classes = [IsAdministrator]
 
 

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from annotations.accounts.audit import record
 from annotations.corpus.models import Collection
+from annotations.formats.models import Transfer
 from annotations.judgments.models import Annotator, Remark
 from annotations.pyramids.models import PyramidEdit
 from annotations.studies.invites import revoke
@@ -35,7 +36,7 @@ def erase_annotator(annotator: Annotator, *, user: Any = None) -> None:
         _erase_words(annotator)
         _erase_names(annotator)
         # Files that wait to be imported or downloaded may hold it all again.
-        annotator.collection.transfers.all().delete()
+        Transfer.objects.filter(collection=annotator.collection).delete()
         record("erase", annotator.collection, user=user, subject=f"annotator {annotator}")
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # it holds the old pages

@@ -17,6 +17,7 @@ BAD_SECRETS_PER_MINUTE = 30
 
 
 class TooManyAttempts(Throttled):
+    wait: int
     default_detail = "Too many attempts."
     extra_detail_singular = "Try again in {wait} second."
     extra_detail_plural = "Try again in {wait} seconds."

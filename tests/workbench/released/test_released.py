@@ -36,7 +36,9 @@ def test_a_stored_database_opens(folder, tmp_path):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_stored_backup_restores(folder):
+def test_a_stored_backup_restores(folder, django_db_use_migrations):
+    if not django_db_use_migrations:
+        pytest.skip("a backup names the migrations that it was made under")
     sumloop("restore", folder / "sumloop.backup")
     assert_same_data(facts_of_database(sumloop), folder)
 
