@@ -54,7 +54,7 @@ def learn(topics: list[Rated], revealed: list[list[int]]) -> np.ndarray:
         folds[number % FOLDS].add_topic(topic.features[rows], topic.values[rows])
     whole = sum(folds[1:], folds[0])
     scales = spread(np.diag(whole.covariance)[:-1], whole.means[:-1])
-    return regress(folds, scales, None)[0] / scales
+    return regress(folds, scales, None, adaptive=True)[0] / scales
 
 
 def replay(topics: list[Rated], start: np.ndarray, choose: Chooser, seed: int) -> list[float]:
@@ -98,7 +98,7 @@ def report(criterion: str, topics: list[Rated], start: np.ndarray, seeds: int) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=20)
     seeds = parser.parse_args().seeds
     theta = Theta(validate=False).fit(read_bundle(corpus("duc2003")))
     topics = read_bundle(corpus("duc2006"))
