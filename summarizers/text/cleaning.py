@@ -10,21 +10,30 @@ from summarizers.text.sentences import LIST_MARKER
 _DASH = r"(?:_|--?|[–—])"
 _AGENCY = r"\((?:AP|AFP|UPI|Reuters|Xinhua|dpa|DPA|CNN|Bloomberg|Kyodo|ANSA|EFE|PTI|IPS)\)"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_DATE = rf"(?:{_MONTH} \d\d?(?:-\d\d?)?(?:,? \d{{4}})?|(?:{_MONTH},? )?\d{{4}})"
+_DATE = rf"(?:{_MONTH} \d\d?(?:-\d\d?)?(?:(?:, ?| )\d{{4}})?|(?:{_MONTH},? )?\d{{4}})"
+_TIME = r"\d\d?(?::\d\d)? [ap]\.m\.(?: [A-Z]{3})?"
 _NAME = r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+){0,2}"
-_LEAD_IN = regex.compile(
-    rf"\s*(?:{LIST_MARKER}|_+ +|--+ *"
-    # "July 25, 2000:" and "Aug. 18 --" in a timeline
-    rf"|{_DATE}(?::| _| --| [–—]) +(?=\p{{Lu}})"
+_BREAK = r"(?: ?(?:_|--|—) ?| [-–] )"
+# A second dash makes it an aside: "However, Ford — Carter's rival — lost."
+_LONE_BREAK = rf"{_BREAK}(?=\p{{Lu}})(?![^.]{{0,200}}{_BREAK})"
+_LEAD_INS = (
+    rf"{LIST_MARKER}|_+ +|--+ *",
+    # A timeline's "July 25, 2000:", "Nov. 8, 1994, Vancouver, B.C. --" and "8:02 a.m. EDT -"
+    rf"(?:{_DATE}|{_TIME})(?::|(?:, {_NAME}, \p{{Lu}}[\w.]{{1,15}})?{_BREAK})\s*"
+    rf"(?=[\p{{Lu}}\"`“])(?!{_MONTH} \d)",
     # "Tuesday, January 18, 2005", "AP -" and "Meadow Lake, Saskatchewan –"
-    rf"|[MTWFS][a-z]+day, {_MONTH} \d\d?, \d{{4}} ?(?=\p{{Lu}}\p{{Ll}}|A )"
-    rf"|(?:AP|AFP|Reuters) {_DASH} "
-    rf"|{_NAME}, {_NAME} [–—] (?=\p{{Lu}})"
-    # "TROY, Mich. (AP) --", "ETHETE, Wyo. _" and "BERLIN (dpa) -"
-    rf"|[^()\n\"`]{{0,60}}?{_AGENCY} *(?:{_DASH}+|:|(?=\p{{Lu}}))\s*"
-    rf"|\p{{Lu}}[\p{{Lu}}.'’ -]{{1,30}}[\p{{Lu}}.](?:, ?\p{{Lu}}[\w.' -]{{1,25}}?){{0,3}},?"
-    rf"(?: ?\([\w /-]{{2,25}}\))?\s*(?:_|--|[–—]| -)\s*(?=[\p{{Lu}}\d\"`“]))"
+    rf"[MTWFS][a-z]+day, {_MONTH} \d\d?, \d{{4}} ?(?=\p{{Lu}}\p{{Ll}}|A )",
+    rf"(?:AP|AFP|Reuters) {_DASH} ",
+    rf"{_NAME}, {_NAME}{_LONE_BREAK}",
+    # "TROY, Mich. (AP) --", "ISTANBUL (Turkey), May 2 (Xinhua) --" and "BERLIN (dpa) The"
+    rf"(?:[^()\n\"`]|\({_NAME}\)){{0,60}}?{_AGENCY} *(?:{_DASH}+|:)\s*",
+    rf"(?:\p{{Lu}}{{3}}[^()\n\"`]{{0,57}}?)?{_AGENCY} *(?=\p{{Lu}})",
+    # "ETHETE, Wyo. _"
+    r"\p{Lu}[\p{Lu}.'’ -]{1,30}[\p{Lu}.](?:, ?\p{Lu}[\w.' -]{1,25}?){0,3},?"
+    r"(?: ?\([\w /-]{2,25}\))?\s*(?:_|--|[–—]| -)\s*(?=[\p{Lu}\d\"`“])",
 )
+_LEAD_IN = regex.compile(rf"\s*(?:{'|'.join(_LEAD_INS)})")
+_OPENING_PLACE = regex.compile(_NAME + _LONE_BREAK)  # "Washington _", at a document's start alone
 _BOILERPLATE_START = re.compile(
     r"On the Net\b|https?://|www\.|Story Filed By|For Use By Clients|Distributed by|COXNET|X{3}"
     r"|\(?(?:Eds?|EDs?|EDITORS?(?:'S)?(?: NOTE)?|ATTN|PHOTOS?):|WITH PHOTO|NYT-\d\d-|nn$"
@@ -33,6 +42,9 @@ _BOILERPLATE_START = re.compile(
 _BOILERPLATE_MARKS = (
     " pvs",
     "(at)",
+    " Fax: ",
+    "; fax, ",
+    "(undated)",
     "Times News Service",
     "OPTIONAL",
     "STORY CAN END",
@@ -47,7 +59,8 @@ _SPACED_DASH = re.compile(r" (?:_|--) ?")
 _QUOTE = re.compile(r"[\"“”„«»「」](?<![א-ת]\"(?=[א-ת]))")
 # A heading in capitals that runs into the prose, or a turn in an interview
 _LABELLED_START = re.compile(
-    r"[A-Z']{2,}(?: [A-Z'\d]{2,})*(?::|—)|(?:[A-Z']{2,},? ){3}|[A-Z]{7,} [A-Z]|[QA][.:] (?![A-Z]\.)"
+    r"[A-Z']{2,}(?:[.,]?(?: and)? [A-Z'\d]{2,})*(?::|—)|(?:[A-Z'-]{2,},? ){3}|[A-Z]{7,} [A-Z]"
+    r"|[QA][.:] (?![A-Z]\.)|\d\d?:\d\d [A-Z]{2,}[- ][A-Z]"
 )
 _CLOSERS = "\"'”’»«“)]」』） "
 _TERMINAL = regex.compile(r"[\p{Sentence_Terminal};;…]")
@@ -57,6 +70,8 @@ _BRACKETS = (("(", ")"), ("[", "]"), ("（", "）"))
 def prose_start(text: str, start: int, end: int) -> int:
     """Where a paragraph's prose begins, after any dateline, agency tag or list marker."""
     lead_in = _LEAD_IN.match(text, start, end)
+    if not lead_in and start == 0:
+        lead_in = _OPENING_PLACE.match(text, start, end)
     return lead_in.end() if lead_in else start
 
 

@@ -31,6 +31,15 @@ def source(*texts, language="en"):
         "AP - ",
         "July 25, 2000: ",
         "Aug. 18 -- ",
+        "Aug. 18—",
+        "Jan. 22 - ",
+        "February 26,1989 -- ",
+        "Nov. 8, 1994, Vancouver, B.C. _ ",
+        "8:02 a.m. EDT -- ",
+        "ISTANBUL (Turkey), August 21 (Xinhua) -- ",
+        "BERLIN (dpa) ",
+        "Londres, Angleterre -- ",
+        "Washington _ ",
     ],
 )
 def test_a_dateline_is_left_out_of_the_text_and_the_offsets(lead_in):
@@ -38,7 +47,17 @@ def test_a_dateline_is_left_out_of_the_text_and_the_offsets(lead_in):
     assert sentence.text == (lead_in + PROSE)[sentence.start : sentence.end] == PROSE
 
 
-@pytest.mark.parametrize("text", ["NATO-led troops left on Monday.", "The Press (AP) said so."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NATO-led troops left on Monday.",
+        "The Press (AP) said so.",
+        "Cable News Network (CNN) President Ann Osei resigned.",
+        "However, Osei — Lund's old rival — lost the vote.",
+        "Osei — Lund's old rival — lost the vote.",
+        "May 5 - June 3 was the wettest spell.",
+    ],
+)
 def test_prose_that_looks_like_a_dateline_is_kept(text):
     assert source(text).sentences[0].text == text
 
@@ -63,6 +82,19 @@ def test_headlines_fragments_pieces_of_quotations_and_repeats_are_unfit():
     )
     fit = [each.text for each in source(text).sentences if each.fit]
     assert fit == [PROSE, "Aid came on the next day."]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DR. OSEI: The water rose all through the night.",
+        "ANN and PETER LUND: Owners of the flooded farm.",
+        "0:39 CO-PILOT We are losing height very fast.",
+        "Europe: Ann Lund in Paris at 47-42; fax, 47-43.",
+    ],
+)
+def test_transcripts_cast_lists_and_contacts_are_not_extracted(line):
+    assert [each.text for each in source(f"{PROSE}\n\n{line}").sentences if each.fit] == [PROSE]
 
 
 def test_an_extract_reads_by_date_and_position():
