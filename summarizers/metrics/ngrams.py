@@ -30,7 +30,12 @@ class Encoded:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.line_ends[self.text_ends])
+        ends = self.line_ends[self.text_ends]
+        return ends[1:] - ends[:-1]
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.words > 1
 
     @cached_property
     def text_of(self) -> np.ndarray:
@@ -39,7 +44,7 @@ class Encoded:
     @cached_property
     def following(self) -> np.ndarray:
         """How many words come after each one in its text."""
-        return np.cumsum(self.lengths)[self.text_of] - np.arange(len(self.words)) - 1
+        return self.lengths.cumsum()[self.text_of] - np.arange(1, len(self.words) + 1)
 
 
 @lru_cache(maxsize=4)
@@ -60,11 +65,12 @@ def encode_lines(
 
 def _encode(texts: Sequence[Sequence[Line]], numbers: dict[str, int]) -> Encoded:
     lines = list(chain.from_iterable(texts))
+    line_ends = np.array([0, *map(len, lines)]).cumsum()
     words = map(numbers.get, chain.from_iterable(lines), repeat(1))
     return Encoded(
-        words=np.fromiter(words, np.int64),
-        line_ends=np.cumsum([0, *map(len, lines)]),
-        text_ends=np.cumsum([0, *map(len, texts)]),
+        words=np.fromiter(words, np.int64, line_ends[-1]),
+        line_ends=line_ends,
+        text_ends=np.array([0, *map(len, texts)]).cumsum(),
         base=len(numbers) + 2,
     )
 
@@ -81,37 +87,37 @@ class SharedCounts:
 
     def hits(self) -> np.ndarray:
         """Clipped matches: texts × references."""
-        clipped = np.minimum(self.references[:, self.ngram], self.count)
-        return np.column_stack([np.bincount(self.text, row, len(self.totals)) for row in clipped])
+        clipped = np.minimum(self.references.take(self.ngram, axis=1), self.count)
+        return np.array([np.bincount(self.text, row, len(self.totals)) for row in clipped]).T
 
 
 def shared_counts(references: Encoded, texts: Encoded, patterns: Sequence[Pattern]) -> SharedCounts:
-    reference_of, reference_keys, _ = _keys(references, patterns)
+    reference_of, reference_keys = _keys(references, patterns)
     known, columns = np.unique(reference_keys, return_inverse=True)
     shape = len(references.lengths), len(known)
     counts = np.bincount(reference_of * shape[1] + columns, minlength=shape[0] * shape[1])
 
-    text_of, keys, totals = _keys(texts, patterns)
-    columns = np.searchsorted(known, keys)
-    shared = np.append(known, 0)[columns] == keys
+    text_of, keys = _keys(texts, patterns)
+    columns = known.searchsorted(keys)
+    shared = np.concatenate([known, [0]])[columns] == keys
     width = len(known) + 1
-    cells, times = np.unique(text_of[shared] * width + columns[shared], return_counts=True)
-    return SharedCounts(cells // width, cells % width, times, totals, counts.reshape(shape))
+    cells, times = np.unique((text_of * width + columns)[shared], return_counts=True)
+    totals = sum(np.maximum(texts.lengths - reach, 0) for _, reach in patterns)
+    return SharedCounts(*np.divmod(cells, width), times, np.asarray(totals), counts.reshape(shape))
 
 
-def _keys(texts: Encoded, patterns: Sequence[Pattern]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each n-gram of known words as a number, the text that it is in, and each text's total."""
-    lengths, words = texts.lengths, texts.words
-    owners, keys, totals = [], [], np.zeros_like(lengths)
+def _keys(texts: Encoded, patterns: Sequence[Pattern]) -> tuple[np.ndarray, np.ndarray]:
+    """The text that each n-gram of known words is in, and the n-gram as a number."""
+    owners, keys = [], []
     for offsets, reach in patterns:
-        starts = np.flatnonzero(texts.following >= reach)
-        for offset in offsets:
-            starts = starts[words[starts + offset] > 1]
-        # Four digits fit in 64 bits up to 65,000 different words; past that this is a hash.
-        key = np.zeros(len(starts), dtype=np.int64)
-        for offset in offsets:
-            key = key * texts.base + words[starts + offset]
+        size = max(len(texts.words) - reach, 0)
+        kept, key = texts.following[:size] >= reach, texts.words[:size]
+        kept &= texts.known[:size]
+        for offset in offsets[1:]:
+            kept &= texts.known[offset : offset + size]
+            # Four digits fit in 64 bits up to 65,000 different words; past that this is a hash.
+            key = key * texts.base + texts.words[offset : offset + size]
+        starts = kept.nonzero()[0]
         owners.append(texts.text_of[starts])
-        keys.append(key)
-        totals += np.maximum(lengths - reach, 0)
-    return np.concatenate(owners), np.concatenate(keys), totals
+        keys.append(key[starts])
+    return np.concatenate(owners), np.concatenate(keys)

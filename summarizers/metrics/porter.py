@@ -22,7 +22,8 @@ _RULES: tuple[tuple[tuple[str, ...], dict[str, str], int], ...] = (
     (_STEP_4, {}, 1),
     (("ment",), {}, 1),
 )
-_ANY_SUFFIX = (*_STEP_2, *_STEP_3, *_STEP_4, "ent", "ion", "e", "ll")
+# Most words end in none of these pairs of letters, and are spared the rules.
+_ENDINGS = frozenset(each[-2:] for each in (*_STEP_2, *_STEP_3, *_STEP_4, "ent", "ion", "ll"))
 _SHAPES = str.maketrans(
     dict.fromkeys("bcdfghjklmnpqrstvwxz0123456789", "C") | dict.fromkeys("aeiou", "V")
 )
@@ -32,7 +33,7 @@ _SHORT_SYLLABLE = re.compile("C+VC")
 def porter(word: str) -> str:
     """The stem of a word of lower-case ASCII letters and digits."""
     word = _without_inflection(word) if word.endswith(("s", "ed", "ing", "y")) else word
-    if not word.endswith(_ANY_SUFFIX):
+    if word[-2:] not in _ENDINGS and not word.endswith("e"):
         return word
     for suffixes, replacements, least in _RULES:
         if word.endswith(suffixes):

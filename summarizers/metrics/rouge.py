@@ -33,6 +33,10 @@ class _Matches(NamedTuple):
     reference_sizes: np.ndarray
     text_sizes: np.ndarray
 
+    def without(self, reference: int) -> "_Matches":
+        hits = np.delete(self.hits, reference, axis=1)
+        return _Matches(hits, np.delete(self.reference_sizes, reference), self.text_sizes)
+
 
 @dataclass
 class Rouge:
@@ -70,10 +74,9 @@ class Rouge:
     def scores_by_fold(self, topic: Topic, texts: Sequence[str]) -> list[list[Score]]:
         """The texts' scores with each reference left out in turn, or just once with them all."""
         matches = self._match(topic, texts)
-        everyone = np.arange(len(topic.references))
-        if not self.jackknife or len(everyone) == 1:
-            return [self._pool(matches, everyone)]
-        return [self._pool(matches, np.delete(everyone, left_out)) for left_out in everyone]
+        if not self.jackknife or len(topic.references) == 1:
+            return [self._pool(matches)]
+        return [self._pool(matches.without(left_out)) for left_out in range(len(topic.references))]
 
     def signature(self, topics: Sequence[Topic]) -> str:
         settings: dict[str, object] = {
@@ -107,17 +110,17 @@ class Rouge:
         shared = ngrams.shared_counts(references, summaries, patterns)
         return _Matches(shared.hits(), shared.references.sum(axis=1), shared.totals)
 
-    def _pool(self, matches: _Matches, kept: np.ndarray) -> list[Score]:
-        hits, sizes = matches.hits[:, kept], matches.reference_sizes[kept]
-        used = np.ones_like(hits)
-        if self.references == "best":
-            used = np.eye(len(kept))[np.argmax(hits / np.maximum(sizes, 1), axis=1)]
+    def _pool(self, matches: _Matches) -> list[Score]:
+        hits, sizes, exponent = matches.hits, matches.reference_sizes, self._exponent
         # Perl raises a reference's size to ROUGE-W's power a second time here.
-        wanted = (used * sizes**self._exponent).sum(axis=1)
-        offered = used.sum(axis=1) * matches.text_sizes**self._exponent
-        found = (used * hits).sum(axis=1)
+        wanted, offered = sizes**exponent, matches.text_sizes**exponent
+        if self.references == "best":
+            best = np.argmax(hits / np.maximum(sizes, 1), axis=1)
+            found, wanted = hits[np.arange(len(hits)), best], wanted[best]
+        else:
+            found, wanted, offered = hits.sum(axis=1), wanted.sum(), len(sizes) * offered
         recalls, precisions = (
-            ((found / np.maximum(total, 1)) ** (1 / self._exponent)).tolist()
+            ((found / np.maximum(total, 1)) ** (1 / exponent)).tolist()
             for total in (wanted, offered)
         )
         return list(map(self._rounded, recalls, precisions))

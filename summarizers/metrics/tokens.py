@@ -12,6 +12,7 @@ Line = tuple[str, ...]
 
 # Perl reads bytes, and turns all but ASCII letters and digits into spaces.
 _PERL_LETTERS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
+_MOST_STEMS = 200_000
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,24 @@ def _words(line: str, language: str, stem: bool, remove_stopwords: bool) -> Line
         found = [word for word in found if word not in stop]
     if not stem:
         return tuple(found)
-    return tuple(map(_perl_stem if language == "en" else languages.stemmer(language), found))
+    stem_of = _perl_stems().__getitem__ if language == "en" else languages.stemmer(language)
+    return tuple(map(stem_of, found))
 
 
-@lru_cache(maxsize=200_000)
-def _perl_stem(word: str) -> str:
-    return word if len(word) <= 3 else wordnet_exceptions().get(word) or porter(word)
+class _PerlStems(dict[str, str]):
+    """A dictionary that fills itself, since a look-up costs half of what a cached call does."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_STEMS:
+            self.clear()
+        stem = word if len(word) <= 3 else wordnet_exceptions().get(word) or porter(word)
+        self[word] = stem
+        return stem
+
+
+@cache
+def _perl_stems() -> _PerlStems:
+    return _PerlStems()
 
 
 @cache
