@@ -10,6 +10,7 @@ from summarizers.baselines.coverage import Covering, covered_worth
 from summarizers.baselines.terms import TermCounts, content_bigrams
 from summarizers.errors import InputError
 from summarizers.text import Sentence, Source
+from summarizers.text.cleaning import is_finished
 from summarizers.topics import Topic
 
 FEWEST_DOCUMENTS = 3  # that a bigram must be in, where enough of them are
@@ -30,12 +31,19 @@ class ICSI(Covering):
     def _concepts(self, topic: Topic, source: Source) -> tuple[Objective, np.ndarray]:
         terms = TermCounts(source, _bigrams_and_words)
         is_bigram = np.array([*(isinstance(term, tuple) for term in terms.columns), False])
-        opens = np.array([sentence.position == 0 for sentence in source.sentences])
         weights = _frequencies(terms, is_bigram)
-        weights = weights + self.opening_bonus * (opens @ terms.rows.sign()) * (weights > 0)
+        opened = _openings(source) @ terms.rows.sign()
+        weights = weights + self.opening_bonus * opened * (weights > 0)
         payments = np.where(is_bigram, weights, TIE_BREAK * weights)[None]
         value = partial(covered_worth, payments=payments)
         return Objective(terms.rows, terms.of_texts, value), payments
+
+
+def _openings(source: Source) -> np.ndarray:
+    """Marks each document's first sentence of prose, past any headline or date line."""
+    prose = np.flatnonzero([each.fit or is_finished(each.text) for each in source.sentences])
+    _, firsts = np.unique(source.document_of[prose], return_index=True)
+    return np.bincount(prose[firsts], minlength=len(source.sentences))
 
 
 def _bigrams_and_words(sentence: Sentence, language: str) -> list[tuple[str, str] | str]:

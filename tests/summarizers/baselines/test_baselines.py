@@ -167,3 +167,11 @@ def test_sfour_needs_training_and_references():
         SFour().summarize(story(1))
     with pytest.raises(InputError, match="references"):
         SFour().check([replace(story(1), references=())])
+
+
+def test_icsi_finds_a_documents_opening_below_its_date_line():
+    text = f"{PROSE} Aid came to the farms on the next day."
+    plain, dated = (topic_of(*[top + text] * 3) for top in ("", "Friday, April 6, 2007\n\n"))
+    with_bonus, without = (build("icsi"), replace(build("icsi"), opening_bonus=0))
+    assert with_bonus.score_topic(dated, [PROSE]) == with_bonus.score_topic(plain, [PROSE])
+    assert with_bonus.score_topic(dated, [PROSE]) > without.score_topic(dated, [PROSE])
