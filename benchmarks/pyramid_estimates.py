@@ -67,11 +67,7 @@ def main():
 def summarizers():
     yield "θ", Theta(validate=False).fit(read_bundle(corpus("duc2007-update")))
     yield "ICSI", ICSI()
-    supmmd = SupMMD().fit(read_bundle(corpus("duc2003")))
-    yield "SupMMD", supmmd
-    # A shortened sentence is no longer the one that was linked.
-    supmmd.compress = False
-    yield "SupMMD, whole sentences", supmmd
+    yield "SupMMD", SupMMD().fit(read_bundle(corpus("duc2003")))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from annotations.pyramids import bundle, crowd
 from annotations.pyramids.bundle import write_bundle
 from annotations.pyramids.ducview import importing
 from annotations.pyramids.ducview.exporting import write_ducview
+from annotations.pyramids.ducview.unnamed import merge_unnamed
 
-__all__ = ["FORMATS", "read", "recognise", "write_bundle", "write_ducview"]
+__all__ = ["FORMATS", "merge_unnamed", "read", "recognise", "write_bundle", "write_ducview"]
 
 _READERS = {
     "pyramids": bundle.read_bundle,

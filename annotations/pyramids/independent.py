@@ -92,14 +92,14 @@ def hand_in(assignment: Assignment) -> None:
 
 
 def independent_pyramids(topic: Topic) -> list[Pyramid]:
-    """Those over the shared pyramid's text, since only they can be compared word by word."""
+    """Those over the shared pyramid's text or its start, as only they compare word by word."""
     excluded = Participant.objects.filter(study__topics=topic, study__kind=Study.Kind.PYRAMID)
     rows = topic.pyramids.exclude(
         builder__in=excluded.exclude(excluded_at=None).values("annotator")
     )
     pyramids = list(rows.select_related("builder").order_by("builder__name"))
-    texts = {each.content.text for each in pyramids if each.role == Pyramid.Role.SHARED}
-    return [each for each in pyramids if each.builder and each.content.text in texts]
+    text = next((each.content.text for each in pyramids if each.role == Pyramid.Role.SHARED), "")
+    return [each for each in pyramids if each.builder and text.startswith(each.content.text)]
 
 
 def building_agreement(pyramids: Sequence[Pyramid]) -> dict[str, object]:

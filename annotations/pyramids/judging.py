@@ -17,6 +17,7 @@ from summarizers.pyramid.units import Content
 PYRAMID, LITE = "pyramid", "lite-pyramid"
 MAJORITY = "majority"  # the annotator of a lite score, which no one person gave
 PUBLISHED_DIGITS = 4
+SAME_SCORE = 10**-PUBLISHED_DIGITS
 _QUESTIONS = {
     PYRAMID: "The modified pyramid score.",
     LITE: "The share of sampled SCUs that a majority found in the summary.",

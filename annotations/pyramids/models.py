@@ -50,6 +50,10 @@ class Pyramid(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("pyramid", args=[self.pk])
 
+    @property
+    def noun(self) -> str:
+        return "list" if self.role == self.Role.LIST else "pyramid"
+
     @cached_property
     def content(self) -> Content:
         return Content.from_dict(self.record)
@@ -195,4 +199,7 @@ def digest(value: object) -> str:
 
 
 def weights_key(content: Content) -> str:
-    return digest(sorted((scu.uid, sorted(scu.references)) for scu in content.scus))
+    """A reference with no contributors counts too, since the modified score divides by it."""
+    weights = sorted((scu.uid, sorted(scu.references)) for scu in content.scus)
+    used = {at for _, references in weights for at in references}
+    return digest([*weights, *(at for at in range(len(content.references)) if at not in used)])

@@ -15,6 +15,8 @@ pages = [
     path(_ONE + "builders/", views.builders, name="pyramid-builders"),
     path(_ONE + "builders/study/", views.invite_builders, name="pyramid-invite"),
     path(_ONE + "download/", views.download, name="pyramid-download"),
+    path(_ONE + "references/", views.references, name="pyramid-references"),
+    path(_ONE + "delete/", views.delete, name="pyramid-delete"),
     path(_PEER, views.adjudicate, name="peer-adjudication"),
     path("summaries/<int:pk>/links/", views.link, name="summary-links"),
 ]
@@ -25,6 +27,7 @@ api = [
         ("collections/<str:name>/peer-annotations/", scoring.PeerAnnotations, "peer-annotations"),
         (_ONE, building.OnePyramid, "pyramid"),
         (_ONE + "edits/", building.Edits, "pyramid-edits"),
+        (_ONE + "references/", building.References, "pyramid-references"),
         (_ONE + "suggestions/", building.Suggestions, "pyramid-suggestions"),
         (_ONE + "versions/", building.Versions, "pyramid-versions"),
         (_ONE + "reconciliation/", building.Reconciliation, "pyramid-reconciliation"),

@@ -13,12 +13,14 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from annotations.access import collection_for, visible
+from annotations.access import collection_for, is_owner, require_owner, visible
 from annotations.corpus.models import Summary, Topic
 from annotations.pages import page_of
 from annotations.pyramids import independent, overview
 from annotations.pyramids.changes import Change
+from annotations.pyramids.deleting import delete_pyramid, why_it_stays
 from annotations.pyramids.describing import builder_state, scu_choices
+from annotations.pyramids.ducview.exporting import pyramid_file
 from annotations.pyramids.editing import Editor, edit, start_pyramid
 from annotations.pyramids.judging import counted
 from annotations.pyramids.links import Estimator
@@ -27,6 +29,7 @@ from annotations.pyramids.lookup import linkable_for, panel_for, pyramid_for
 from annotations.pyramids.metrics import panel_score
 from annotations.pyramids.models import Pyramid
 from annotations.pyramids.peers import proposed_ruling, ruling_basis
+from annotations.pyramids.references import add_references, missing_references
 from annotations.pyramids.staleness import (
     carried,
     is_behind,
@@ -89,7 +92,30 @@ def builder(request: HttpRequest, pk: int) -> HttpResponse:
         "readOnly": pyramid.builder is not None,
         "name": f"{request.user.pk}:{pk}",
     }
-    return _render(request, "builder", pyramid, setup=setup)
+    return _render(request, "builder", pyramid, setup=setup, missing=missing_references(pyramid))
+
+
+@require_POST
+def references(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    try:
+        add_references(pyramid, request.user.get_username(), request.POST.getlist("name"))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(pyramid)
+
+
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    pyramid = pyramid_for(request.user, pk)
+    require_owner(request.user, pyramid.topic.collection)
+    if request.method == "POST":
+        try:
+            delete_pyramid(pyramid, confirm=request.POST.get("confirm", ""), user=request.user)
+            messages.success(request, f"Deleted the {pyramid.noun} of {pyramid.topic.name}.")
+            return redirect("pyramids", pyramid.topic.collection.name)
+        except InputError as error:
+            messages.error(request, str(error))
+    return _render(request, "delete", pyramid, reason=why_it_stays(pyramid))
 
 
 def annotations(request: HttpRequest, pk: int) -> HttpResponse:
@@ -140,8 +166,6 @@ def invite_builders(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def download(request: HttpRequest, pk: int) -> HttpResponse:
-    from annotations.pyramids.ducview.exporting import pyramid_file
-
     pyramid = pyramid_for(request.user, pk)
     if pyramid.role == Pyramid.Role.LIST:
         raise Http404("DUCView cannot hold a plain list.")
@@ -204,4 +228,5 @@ def _records(matches: list[Match]) -> list[dict[str, Any]]:
 
 def _render(request: HttpRequest, template: str, pyramid: Pyramid, **context: Any) -> HttpResponse:
     context |= {"pyramid": pyramid, "topic": pyramid.topic, "collection": pyramid.topic.collection}
+    context["is_owner"] = is_owner(request.user, pyramid.topic.collection)
     return render(request, f"{_FOLDER}/{template}.html", context)

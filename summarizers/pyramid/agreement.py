@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import TypeVar
 
@@ -46,9 +47,11 @@ def building_alpha(pyramids: Sequence[Content]) -> float | None:
     """How alike several pyramids over one text group its words.
 
     An item is a word that some builder used. Its value is the set of words that share an SCU with
-    it, which is empty for a builder who left the word out.
+    it, which is empty for a builder who left the word out. References that were added after some
+    builder began are left out.
     """
-    groups = [word_groups(pyramid).values() for pyramid in pyramids]
+    text = min((pyramid.text for pyramid in pyramids), key=len, default="")
+    groups = [word_groups(replace(pyramid, text=text)).values() for pyramid in pyramids]
     companions: list[dict[int, frozenset[int]]] = [defaultdict(frozenset) for _ in pyramids]
     for scus, of_word in zip(groups, companions, strict=True):
         for members in scus:

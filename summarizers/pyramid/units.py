@@ -1,16 +1,20 @@
 """A pyramid and a peer's matches, as plain objects. Offsets count code points."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from summarizers.text import words
 from summarizers.topics import Reference
 
 Span = tuple[int, int]
 
 UNMATCHED = 0  # stands for the SCU of a peer's text that expresses none of the pyramid's
 HEADER_RULE = "-" * 15
+HEADER_PATTERN = r"-{15}\n.*\n-{15}\n"
+_SAME_TEXT = 0.8  # of its words; copies differ in encoding and spelling
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ class Content:
             text += f"{HEADER_RULE}\n{name}\n{HEADER_RULE}\n"
             sections.append(Section(reference.id, len(text), len(text) + len(reference.text)))
             text += reference.text + "\n\n"
-        return cls(text[:-2], tuple(sections), pattern=r"-{15}\n.*\n-{15}\n")
+        return cls(text[:-2], tuple(sections), pattern=HEADER_PATTERN)
 
     @cached_property
     def by_uid(self) -> dict[int, SCU]:
@@ -143,6 +147,12 @@ def joined(parts: Iterable[Span]) -> tuple[Span, ...]:
 
 def quote(text: str, parts: Iterable[Span], gap: str = " … ") -> str:
     return gap.join(" ".join(text[start:end].split()) for start, end in joined(parts))
+
+
+def is_copy(first: str, second: str, *, may_be_cut: bool = False) -> bool:
+    ours, theirs = Counter(words(first)), Counter(words(second))
+    shorter, longer = sorted((ours.total(), theirs.total()))
+    return (ours & theirs).total() >= _SAME_TEXT * (shorter if may_be_cut else longer)
 
 
 def expressed(matches: Iterable[Match]) -> set[int]:

@@ -32,6 +32,7 @@ ACCOUNTS = """
 OWNERS = """
     collections/<>/delete/  collections/<>/erase/  POST:collections/<>/members/
     collections/<>/members/<>/remove/  POST:models/<>/delete/  studies/<>/payments.csv
+    pyramids/<>/delete/  DELETE:api/v1/pyramids/<>/
     DELETE:api/v1/collections/<>/  api/v1/collections/<>/erase/
     POST:api/v1/collections/<>/members/  api/v1/collections/<>/members/<>/
     DELETE:api/v1/models/<>/  DELETE:api/v1/studies/<>/  api/v1/studies/<>/payments/
@@ -50,7 +51,7 @@ MEMBERS = """
     measurements/<>/  measurements/<>/delete/  measurements/<>/files/<>.<>
     models/<>/  models/<>/delete/  models/<>/file/  models/<>/judgments/
     pyramids/<>/  pyramids/<>/annotations/  pyramids/<>/builders/  pyramids/<>/builders/study/
-    pyramids/<>/download/
+    pyramids/<>/download/  pyramids/<>/references/
     studies/<>/  studies/<>/annotators/  studies/<>/design.yaml  studies/<>/disagreements/
     studies/<>/peers/<>/adjudication/  studies/<>/preview/  studies/<>/recruiting/
     studies/<>/remarks/  studies/<>/settings/
@@ -75,7 +76,7 @@ MEMBERS = """
     api/v1/models/<>/supmmd/  api/v1/models/<>/theta/
     api/v1/pyramids/<>/  api/v1/pyramids/<>/agreement/  api/v1/pyramids/<>/edits/
     api/v1/pyramids/<>/links/  api/v1/pyramids/<>/recompute/  api/v1/pyramids/<>/reconciliation/
-    api/v1/pyramids/<>/suggestions/  api/v1/pyramids/<>/versions/
+    api/v1/pyramids/<>/references/  api/v1/pyramids/<>/suggestions/  api/v1/pyramids/<>/versions/
     api/v1/studies/<>/  api/v1/studies/<>/annotators/  api/v1/studies/<>/design/
     api/v1/studies/<>/disagreements/  api/v1/studies/<>/invites/  api/v1/studies/<>/open-link/
     api/v1/studies/<>/peers/<>/adjudication/  api/v1/studies/<>/preview/

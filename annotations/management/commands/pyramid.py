@@ -11,7 +11,7 @@ _AUTHOR = "The command line"
 
 
 class Command(SumloopCommand):
-    help = "List and show pyramids, measure agreement, reconcile builders and recompute scores."
+    help = "List, show, extend and delete pyramids, compare their builders and recompute scores."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -21,6 +21,8 @@ class Command(SumloopCommand):
             "agreement": "among a topic's independent builders, and among its annotators",
             "reconcile": "copy the SCUs that all builders agree on into the shared pyramid",
             "recompute": "move stale scores to their pyramid's present state",
+            "add-references": "bring in the topic's references that its pyramid lacks",
+            "delete": "a topic's pyramid, or else its plain list, if no study rests on it",
         }.items():
             action = actions.add_parser(name, help=purpose)
             action.add_argument("collection")
@@ -31,13 +33,18 @@ class Command(SumloopCommand):
                 action.add_argument("topic")
             if name == "show":
                 action.add_argument("--system")
+            if name == "add-references":
+                action.add_argument("--references", type=comma_list, metavar="A,B")
+            if name == "delete":
+                action.add_argument("--confirm", default="", metavar="TOPIC")
+                action.add_argument("--list", action="store_true", help="its plain list")
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         found = find_collection(collection)
         if "topic" in options:
             options["topic"] = find_named(found.topics.all(), options["topic"], "topic")
         self.as_json = options["json"]
-        getattr(self, f"_{action}")(collection=found, **options)
+        getattr(self, f"_{action.replace('-', '_')}")(collection=found, **options)
 
     def _list(self, collection: Collection, **options: Any) -> None:
         from annotations.pyramids.overview import topic_states
@@ -108,6 +115,21 @@ class Command(SumloopCommand):
         self._count("recomputed", "Scores recomputed", recompute_collection(collection, chosen))
         if notice := stale_notice(collection):
             self.say(notice)
+
+    def _add_references(self, topic: Topic, references: list[str] | None, **options: Any) -> None:
+        from annotations.pyramids.references import add_references
+
+        added = add_references(_pyramid(topic), _AUTHOR, references)
+        self._count("added", "References added", len(added))
+
+    def _delete(self, topic: Topic, confirm: str, **options: Any) -> None:
+        from annotations.pyramids.deleting import delete_pyramid
+
+        pyramid = topic.pyramids.filter(role="list").first() if options["list"] else _pyramid(topic)
+        if pyramid is None:
+            raise InputError(f"Topic {topic.name} has no plain list.")
+        delete_pyramid(pyramid, confirm=confirm)
+        self._count("deleted", f"{pyramid.noun.capitalize()}s deleted", 1)
 
     def _count(self, key: str, words: str, count: int) -> None:
         if self.as_json:

@@ -11,15 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.access import collection_for
+from annotations.access import collection_for, require_owner
 from annotations.corpus.lookup import find_named
 from annotations.pyramids import independent
 from annotations.pyramids.api import serializers as shapes
+from annotations.pyramids.deleting import delete_pyramid
 from annotations.pyramids.describing import builder_state, suggest
 from annotations.pyramids.editing import edit, start_pyramid
 from annotations.pyramids.lists import extend_list
 from annotations.pyramids.lookup import pyramid_for
 from annotations.pyramids.models import Pyramid, PyramidEdit, PyramidVersion
+from annotations.pyramids.references import add_references, missing_references
 from annotations.pyramids.versions import freeze
 from summarizers.errors import InputError
 
@@ -68,6 +70,32 @@ class OnePyramid(APIView):
         if request.query_params.get("seen") == str(pyramid.revision):
             return Response(status=204)
         return Response(builder_state(pyramid, request.user.get_username()))
+
+    @extend_schema(
+        parameters=[OpenApiParameter("confirm", required=True, description="Its topic's name.")],
+        responses={204: None},
+    )
+    def delete(self, request: Request, pk: int) -> Response:
+        """Only for an owner, and only while no study, annotation or builder rests on it."""
+        pyramid = pyramid_for(request.user, pk)
+        require_owner(request.user, pyramid.topic.collection)
+        delete_pyramid(pyramid, confirm=request.query_params.get("confirm", ""), user=request.user)
+        return Response(status=204)
+
+
+class References(APIView):
+    serializer_class = shapes.MissingReferencesSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """The topic's references that the pyramid lacks."""
+        missing = missing_references(pyramid_for(request.user, pk))
+        return Response({"references": [each.id for each in missing]})
+
+    def post(self, request: Request, pk: int) -> Response:
+        """Add them, and name those that were added."""
+        pyramid, asked = pyramid_for(request.user, pk), valid(self.serializer_class, request)
+        added = add_references(pyramid, request.user.get_username(), asked.get("references"))
+        return Response({"references": added})
 
 
 class Edits(generics.ListAPIView[PyramidEdit]):

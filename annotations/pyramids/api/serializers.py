@@ -45,6 +45,12 @@ class NewPyramidSerializer(serializers.Serializer[Any]):
     )
 
 
+class MissingReferencesSerializer(serializers.Serializer[Any]):
+    references = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Their names; by default all."
+    )
+
+
 class PyramidStateSerializer(serializers.Serializer[Any]):
     revision = whole()
     last_author = serializers.CharField()

@@ -16,11 +16,15 @@ _USUAL_HEADERS = (
 )
 
 
-def find_references(text: str, pattern: str) -> tuple[Section, ...]:
-    """By whichever pattern finds the most, since a file's own may be missing or mistyped."""
+def header_pattern(text: str, pattern: str) -> str:
+    """Whichever finds the most references, since a file's own may be missing or mistyped."""
     nist, ruled = _USUAL_HEADERS
     patterns = [nist, pattern, ruled] if pattern else [nist, ruled]
-    references = max((_sections(text, each) for each in patterns), key=len)
+    return max(patterns, key=lambda each: len(_sections(text, each)))
+
+
+def find_references(text: str, pattern: str) -> tuple[Section, ...]:
+    references = _sections(text, header_pattern(text, pattern))
     if not references:
         raise InputError(
             "Nothing shows where one reference ends and the next begins. In DUCView, set the "

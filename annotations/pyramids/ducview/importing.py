@@ -1,6 +1,5 @@
 """DUCView's files as an import's records."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,21 +12,19 @@ from annotations.formats.records import Later, Record, SummaryRecord, TopicRecor
 from annotations.judgments.models import Origin
 from annotations.pyramids.ducview import names, reading
 from annotations.pyramids.ducview.linking import store_links
+from annotations.pyramids.ducview.unnamed import merge_unnamed
 from annotations.pyramids.editing import ensure_pyramid, locked, replace_content, shared_pyramid
-from annotations.pyramids.judging import judgment_of, record_score, score_annotation
+from annotations.pyramids.judging import SAME_SCORE, judgment_of, record_score, score_annotation
 from annotations.pyramids.models import PeerAnnotation, Pyramid, PyramidVersion
 from annotations.pyramids.peers import ADJUDICATOR, save_matches
 from annotations.pyramids.versions import freeze, version_for
 from summarizers.errors import InputError
-from summarizers.pyramid.units import Content
-from summarizers.text import words
+from summarizers.pyramid.units import Content, is_copy
 
 if TYPE_CHECKING:
     from annotations.formats.storing.target import Target
 
 SUFFIXES = (".pyr", ".pan", ".scu")  # in the order in which they build on one another
-_SAME_SCORE = 0.0001
-_SAME_SUMMARY = 0.8  # of its words; copies differ in encoding, or in where they were cut
 
 
 def read_files(files: Sequence[InputFile], problems: Problems) -> Iterator[Record]:
@@ -35,6 +32,8 @@ def read_files(files: Sequence[InputFile], problems: Problems) -> Iterator[Recor
     for file in sorted(files, key=lambda each: SUFFIXES.index(suffix_of(each) or ".pyr")):
         with problems.at(file.at()):
             yield from _records(file, store)
+    if files:
+        yield Later(files[0].at(), merge_unnamed)
 
 
 def suffix_of(file: InputFile) -> str | None:
@@ -165,8 +164,7 @@ def _says_the_same(annotation: PeerAnnotation, peer: reading.Peer) -> bool:
 
 
 def _check_text(copy: str, stored: str) -> None:
-    first, second = Counter(words(copy)), Counter(words(stored))
-    if (first & second).total() < _SAME_SUMMARY * min(first.total(), second.total()):
+    if not is_copy(copy, stored, may_be_cut=True):
         raise InputError(
             "It annotates another text than the stored summary of that topic and system. Check "
             "the file's name."
@@ -178,7 +176,7 @@ def _score(annotation: PeerAnnotation, target: "Target") -> None:
     if published is None:
         record_score(annotation)
         target.added["judgments"] += not annotation.is_adjudication
-    elif abs(published.value - score_annotation(annotation)) > _SAME_SCORE:
+    elif abs(published.value - score_annotation(annotation)) > SAME_SCORE:
         if target.replace:
             record_score(annotation)
         else:

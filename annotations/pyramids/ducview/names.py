@@ -8,16 +8,20 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import quote, unquote
 
+from annotations.formats.readers.nist_names import system_name
 from summarizers.errors import InputError
 
 ANNOTATOR_PREFIX = "pyramid-"
+NO_ANNOTATOR = ANNOTATOR_PREFIX + "0"  # as in a score table that names none
 _MADE_HERE = "sumloop"
 # D0601, then perhaps the assessor's letter, an update step, and the references' letters.
 _NIST_TOPIC = re.compile(
-    r"(?P<number>D\d{3,5})(?:[A-Z]\d?)?(?P<step>-[A-Z])?(?:[-_][A-Z]{2,})?", re.IGNORECASE
+    r"(?P<number>D\d{3,5})(?:[A-Z]\d?|(?-i:[A-Z]{2,}))?(?P<step>-[A-Z])?(?:[-_][A-Z]{2,})?",
+    re.IGNORECASE,
 )
+_COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy(?: \d+| \(\d+\))?)$", re.IGNORECASE)
 _PEER = re.compile(
-    r"(?:(?P<annotator>[^.]+)\.)?(?P<topic>[^.]+)\.M\.\d+\.(?P<assessor>[^.]+)\.(?P<system>[^.]+)",
+    r"(?:(?P<annotator>[^.]+)\.)?(?P<topic>[^.]+)\.M\.\d+\.[^.]+\.(?P<system>[^.]+)",
     re.IGNORECASE,
 )
 _SHORT_PEER = re.compile(r"(?:(?P<annotator>[^.]+)\.)?(?P<topic>[^.]+)\.(?P<system>[^.]+)")
@@ -32,14 +36,14 @@ class PeerName:
 
 def topic_name(file_name: str) -> str:
     """The topic of a .pyr file."""
-    stem = PurePath(file_name).stem
+    stem = _stem(file_name)
     nist = next((field for field in stem.split(".") if _NIST_TOPIC.fullmatch(field)), None)
     return _topic(nist or stem)
 
 
 def links_name(file_name: str) -> tuple[str, str]:
     """A .scu file's topic, and what tells its links from another file's: `D0631d2.scu`."""
-    topic, _, source = PurePath(file_name).stem.partition(".")
+    topic, _, source = _stem(file_name).partition(".")
     return _topic(topic), "" if source == _MADE_HERE else unquote(source or topic)
 
 
@@ -50,23 +54,18 @@ def links_file_name(topic: str, source: str) -> str:
 
 
 def peer_name(file_name: str) -> PeerName:
-    stem = PurePath(file_name).stem
+    stem = _stem(file_name)
     found = _PEER.fullmatch(stem) or _SHORT_PEER.fullmatch(stem)
     if not found:
         raise InputError(
             "Its name does not say which summary it annotates. Name it as NIST does, like "
             "100.D0601.M.250.A.10.pan (annotator 100, topic D0601, system 10), or TOPIC.SYSTEM.pan."
         )
-    system = found["system"]
-    if annotator := found["annotator"]:
-        annotator = ANNOTATOR_PREFIX + annotator if _is_nist_id(annotator) else unquote(annotator)
-    else:
-        # In years that name no annotator, the topic's assessor did the annotating.
-        annotator = ANNOTATOR_PREFIX + found.groupdict().get("assessor", "unnamed")
+    annotator = found["annotator"] or NO_ANNOTATOR
     return PeerName(
         _topic(found["topic"]),
-        str(int(system)) if re.fullmatch(r"[0-9]+", system) else unquote(system),
-        annotator,
+        unquote(system_name(found["system"])),
+        ANNOTATOR_PREFIX + annotator if _is_nist_id(annotator) else unquote(annotator),
     )
 
 
@@ -83,7 +82,13 @@ def peer_file_name(name: PeerName, task: str) -> str:
         annotator = _field(name.annotator)
     padded = re.fullmatch(r"0[0-9]+", name.system)
     system = _disguised(name.system) if padded else _field(name.system)
-    return f"{annotator}.{topic_field(name.topic)}.{task}.{system}.pan"
+    unnamed = f"{topic_field(name.topic)}.{task}.{system}.pan"
+    return unnamed if name.annotator == NO_ANNOTATOR else f"{annotator}.{unnamed}"
+
+
+def _stem(file_name: str) -> str:
+    """Without what a browser or a file manager adds to the name of a second copy."""
+    return _COPY_MARK.sub("", PurePath(file_name).stem)
 
 
 def _topic(field: str) -> str:

@@ -80,7 +80,7 @@ export class Builder {
 
   receive(state, change) {
     if (state.revision < this.state.revision) return;
-    // A file replaced the references themselves, so every offset here is void.
+    // References were added, or a file replaced them and made every offset here void.
     if (state.content.text !== this.state.content.text) return location.reload();
     if (!change && this.watching && state.revision > this.state.revision) this.warn(`${state.last_author} has just changed the pyramid.`);
     this.hold(state);

@@ -43,9 +43,10 @@ def headed(first, second):
     [
         ("100.D0601.M.250.A.10.pan", ("D0601", "10", "pyramid-100")),
         ("119.d0647.m.250.B.01.PAN", ("D0647", "1", "pyramid-119")),
-        ("D0901-B.M.100.C.7.pan", ("D0901-B", "7", "pyramid-C")),
-        ("D311.M.250.I.A.pan", ("D311", "A", "pyramid-I")),
-        ("flood.alpha.pan", ("flood", "alpha", "pyramid-unnamed")),
+        ("D0901-B.M.100.C.7.pan", ("D0901-B", "7", "pyramid-0")),
+        ("D311.M.250.I.A.pan", ("D311", "A", "pyramid-0")),
+        ("100.D0601.M.250.A.10 (1).pan", ("D0601", "10", "pyramid-100")),
+        ("flood.alpha.pan", ("flood", "alpha", "pyramid-0")),
     ],
 )
 def test_an_annotations_name_gives_its_topic_system_and_annotator(file, expected):
@@ -56,6 +57,8 @@ def test_an_annotations_name_gives_its_topic_system_and_annotator(file, expected
     ("file", "topic"),
     [
         ("D0601-ABCE.pyr", "D0601"),
+        ("D0601ABCE.pyr", "D0601"),
+        ("D0601 - Copy.pyr", "D0601"),
         ("D0601-A.pyr", "D0601-A"),
         ("D0601A-B-ABCE.pyr", "D0601-B"),
         ("D0601.M.250.A.pyr", "D0601"),
@@ -66,7 +69,9 @@ def test_the_references_letters_are_no_part_of_a_topics_name(file, topic):
     assert names.topic_name(file) == topic
 
 
-@pytest.mark.parametrize("odd", ["01", "7", "A", "v1.2/../x", "D0601a", "M", "θ 50%", "pyramid-x"])
+@pytest.mark.parametrize(
+    "odd", ["01", "7", "A", "v1.2/../x", "D0601a", "M", "θ 50%", "x (1)", "pyramid-x", "pyramid-0"]
+)
 def test_any_name_survives_being_a_file_name(odd):
     name = names.PeerName(odd, odd, odd)
     file = names.peer_file_name(name, "M.100.X")

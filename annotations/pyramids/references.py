@@ -1,0 +1,63 @@
+"""Bringing references into a pyramid that was started without them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from annotations.corpus.models import Summary
+from annotations.pyramids.ducview.headers import header_pattern
+from annotations.pyramids.editing import Editor, locked, store_edit
+from annotations.pyramids.models import Pyramid
+from summarizers.errors import InputError
+from summarizers.pyramid.units import HEADER_PATTERN, Content, Section, is_copy
+from summarizers.topics import Reference
+
+
+def missing_references(pyramid: Pyramid) -> list[Reference]:
+    """The topic's, less those that the pyramid holds by name or, as a file's may, by text."""
+    if pyramid.role != Pyramid.Role.SHARED:
+        return []
+    content = pyramid.content
+    rows = Summary.objects.filter(topic=pyramid.topic_id, system__is_human=True, text__gt="")
+    stored = dict(rows.order_by("system__name").values_list("system__name", "text"))
+    renamed = [content.text[s.start : s.end] for s in content.references if s.name not in stored]
+    return [
+        Reference(name, text)
+        for name, text in stored.items()
+        if text
+        and content.reference_named(name) is None
+        and not any(is_copy(text, each) for each in renamed)
+    ]
+
+
+@transaction.atomic
+def add_references(pyramid: Pyramid, author: str, names: Sequence[str] | None = None) -> list[str]:
+    """The named ones, or else all that are missing. Returns the names of those added."""
+    pyramid = locked(pyramid)
+    missing = {each.id: each for each in missing_references(pyramid)}
+    for name in names or ():
+        if name not in missing and pyramid.content.reference_named(name) is None:
+            raise InputError(f"This pyramid cannot take a reference named {name[:60]!r}.")
+    chosen = [each for name, each in missing.items() if names is None or name in names]
+    if chosen:
+        pyramid.hold(_extended(pyramid.content, chosen))
+        logged = store_edit(pyramid, "references", {}, Editor(author))
+        # Undo passes over it, since others may already have marked the new text.
+        pyramid.edits.filter(pk=logged.pk).update(reverted=True)
+    return [each.id for each in chosen]
+
+
+def _extended(content: Content, references: Sequence[Reference]) -> Content:
+    """They go at the end, so that every offset stays true."""
+    before, added = content.text + "\n\n", Content.of_references(references)
+    moved = (Section(s.name, len(before) + s.start, len(before) + s.end) for s in added.references)
+    pattern = content.pattern
+    if not pattern.startswith(HEADER_PATTERN):
+        pattern = f"{HEADER_PATTERN}|{header_pattern(content.text, pattern)}"
+    return replace(
+        content,
+        text=before + added.text,
+        references=(*content.references, *moved),
+        pattern=pattern,
+    )
