@@ -3,20 +3,17 @@
 import csv
 import json
 import re
-import zipfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from io import BytesIO
 from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
-from annotations.formats import jsonfiles, limits
+from annotations.formats import jsonfiles, limits, workbooks
 from annotations.formats.files import InputFile
-from annotations.formats.gathering import ZIP_ERRORS, check_unpacked_size
 from annotations.formats.problems import Place, Problems
 from annotations.formats.spreadsheet import rejoin, unguard
 from summarizers.errors import InputError
@@ -33,6 +30,7 @@ class Table:
     header_row: int
     source: Callable[[], Iterator[Row]]
     separator: str = ""  # empty where cells have types of their own
+    is_hidden: bool = False
 
     def rows(self) -> Iterator[Row]:
         """Rows that hold anything, no shorter than the header. Can be called again."""
@@ -60,7 +58,7 @@ def open_table(file: InputFile, known: Container[str]) -> Table:
 
 def open_tables(file: InputFile, known: Container[str], problems: Problems) -> list[Table]:
     """A workbook has a table on each sheet; an empty file has none."""
-    if file.suffix in (".xlsx", ".xlsm"):
+    if file.suffix in workbooks.SUFFIXES:
         tables = _sheets(file, known)
     elif file.suffix in jsonfiles.SUFFIXES:
         tables = [table_of_objects(file.name, partial(jsonfiles.json_records, file), problems)]
@@ -125,44 +123,20 @@ def _csv_rows(file: InputFile, separator: str) -> Iterator[Row]:
 
 
 def _sheets(file: InputFile, known: Container[str]) -> list[Table]:
-    book = _open_workbook(file)
-    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    return [
-        _find_header(
-            file.name if len(sheets) == 1 else f"{file.name} [{sheet.title}]",
-            partial(_sheet_rows, sheet),
-            known,
-        )
-        for sheet in sheets
-    ]
+    sheets = workbooks.open_sheets(file)
+    tables = []
+    for sheet in sheets:
+        name = file.name if len(sheets) == 1 else f"{file.name} [{sheet.title}]"
+        tables.append(_find_header(name, partial(_sheet_rows, sheet), known))
+        tables[-1].is_hidden = sheet.is_hidden
+    return sorted(tables, key=lambda table: table.is_hidden)
 
 
-_WORKBOOK_ERRORS = (*ZIP_ERRORS, KeyError, TypeError, IndexError, SyntaxError)
-
-
-def _open_workbook(file: InputFile) -> Any:
-    from openpyxl import load_workbook
-
-    try:
-        with zipfile.ZipFile(file.path) as archive:
-            check_unpacked_size(file.basename, archive)
-        packed = BytesIO(file.path.read_bytes())
-        return load_workbook(packed, read_only=True, data_only=True)
-    except InputError:
-        raise
-    except _WORKBOOK_ERRORS as error:
-        raise InputError("This is not an XLSX workbook. Save it again as XLSX or CSV.") from error
-
-
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
+def _sheet_rows(sheet: workbooks.Worksheet) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
-    sheet.reset_dimensions()  # some programs write wrong ones
-    try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            yield number, rejoin([unescape(cell_text(value)) for value in values])
-    except _WORKBOOK_ERRORS as error:
-        raise InputError("The workbook is damaged. Save it again as XLSX or CSV.") from error
+    for number, values in sheet.rows():
+        yield number, rejoin([unescape(cell_text(value)) for value in values])
 
 
 def cell_text(value: object) -> str:

@@ -9,12 +9,12 @@ ROLES = {
     "annotator": "Annotator",
     "criterion": "Criterion's name",
     "value": "Value",
-    "rating": "Values of the criterion that heads the column",
-    "system-rating": "Values for the system that heads the column",
-    "annotator-rating": "Values by the annotator who heads the column",
+    "rating": "Ratings on this criterion",
+    "system-rating": "Ratings of this system",
+    "annotator-rating": "Ratings by this annotator",
     "rank": "Rank (lowest is best)",
     "summary": "Summary's text",
-    "system-text": "Summaries by the system that heads the column",
+    "system-text": "Summaries by this system",
     "source": "Source text",
     "document": "Source's id within the topic",
     "reference": "Reference's text",
@@ -96,6 +96,8 @@ ALIASES = {
 }
 # Exports write these for people to read, and other files hold the same facts.
 DERIVED = ("scalemin", "scalemax")
+# Beside other columns of numbers, these are computed from them.
+STATISTICS = re.compile(r"(mean|average|avg|median|total|sum|sd|std|stdev)(score|rating)?")
 # Columns of numbers that are no one's judgment.
 NOT_RATINGS = re.compile(
     r"(unnamed|column|level)\d*|index|idx|row|rownumber|no|nr|n|number|order|position|batch|round"

@@ -7,7 +7,7 @@ from annotations.corpus.lookup import listing
 from annotations.formats.options import Options
 from annotations.formats.problems import quoted
 from annotations.formats.readers import values
-from annotations.formats.readers.column_names import ALIASES, NOT_RATINGS, ROLES, SPREAD
+from annotations.formats.readers.column_names import ALIASES, NOT_RATINGS, ROLES, SPREAD, STATISTICS
 from annotations.formats.readers.columns import Layout, criterion_name, plain_name, ranked_aliases
 from annotations.formats.tables import Table, key_of
 from annotations.judgments.ready_made import READY_MADE
@@ -142,6 +142,7 @@ class Matcher:
             for at in filter(self._is_prose, unnamed):
                 self._assign(at, "system-text")
         numeric = [at for at in unnamed if at in self._free and self._is_numeric(at)]
+        numeric = [at for at in numeric if not STATISTICS.fullmatch(self._key(at))] or numeric
         if (
             not numeric
             or layout.has("rank", "winner")

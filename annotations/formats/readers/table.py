@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from annotations.corpus.lookup import listing
-from annotations.formats import jsonfiles
+from annotations.formats import jsonfiles, workbooks
 from annotations.formats.files import InputFile
 from annotations.formats.problems import Place
 from annotations.formats.readers import columns
-from annotations.formats.readers.column_names import DERIVED
+from annotations.formats.readers.column_names import ALIASES, DERIVED
 from annotations.formats.readers.context import Context
 from annotations.formats.readers.matching import Matcher
 from annotations.formats.readers.rows import RowReader
@@ -16,7 +16,7 @@ from annotations.formats.records import Note, Record
 from annotations.formats.tables import Table, key_of, open_table, open_tables
 from summarizers.errors import InputError
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", *jsonfiles.SUFFIXES)
+SUFFIXES = (".csv", ".tsv", ".tab", *workbooks.SUFFIXES, *jsonfiles.SUFFIXES)
 
 
 def recognise(file: InputFile, context: Context) -> bool:
@@ -31,18 +31,27 @@ def recognise(file: InputFile, context: Context) -> bool:
 
 
 def read(file: InputFile, context: Context) -> Iterator[Record]:
-    tables = open_tables(file, columns.known_names(context.options), context.problems)
+    known = columns.known_names(context.options)
+    tables = open_tables(file, known, context.problems)
     if not tables:
         yield Note(file.at(), "The file is empty.")
-    known = columns.known_names(context.options)
-    # A workbook often has a sheet of instructions beside its data.
-    data = [each for each in tables if any(key_of(name) in known for name in each.header)] or tables
+    shown = [each for each in tables if not each.is_hidden]
+    data = [each for each in shown if _holds_data(each, known, context.options.columns)] or shown
     for table in tables:
-        if table not in data or (len(data) > 1 and sum(map(bool, table.header)) < 2):
+        if table.is_hidden:
+            yield Note(Place(table.name), "Left out, since the sheet is hidden.")
+        elif table not in data or (len(data) > 1 and sum(map(bool, table.header)) < 2):
             yield Note(Place(table.name), "Left out, since it has no header that is known.")
-            continue
-        with context.problems.at(Place(table.name)):
-            yield from read_table(table, context, context.options.columns)
+        else:
+            with context.problems.at(Place(table.name)):
+                yield from read_table(table, context, context.options.columns)
+
+
+def _holds_data(table: Table, known: set[str], roles: Mapping[str, str]) -> bool:
+    """A workbook often has instructions or a list of its criteria beside its data."""
+    names = {key_of(name) for name in table.header} & known
+    enough = {*ALIASES["topic"].split(), *ALIASES["source"].split(), *map(key_of, roles)}
+    return len(names) > 1 or bool(names & enough)
 
 
 def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iterator[Record]:
@@ -59,6 +68,8 @@ def read_table(table: Table, context: Context, roles: Mapping[str, str]) -> Iter
         asked = {*map(key_of, roles), *DERIVED}
         if unasked := [name for name in left_out if key_of(name) not in asked]:
             yield Note(place, f"Columns left out: {listing(unasked)}.")
+    if bare := [str(at + 1) for at, name in enumerate(table.header) if samples[at] and not name]:
+        yield Note(place, f"Columns with no header were left out: number {listing(bare)}.")
     if matcher.layout.has("summary") and not (
         matcher.layout.has("system") or context.options.system
     ):
