@@ -51,14 +51,7 @@ class InputFile:
     @cached_property
     def encoding(self) -> str:
         """Empty for a file that is not text."""
-        if self.given_encoding:
-            return self.given_encoding
-        matches = from_bytes(_telling_part(self.path), cp_isolation=_ENCODINGS, threshold=_MESS)
-        names = [name for match in matches for name in match.could_be_from_charset]
-        # Its ranking can prefer ZoÃ« to Zoë, but bytes are hardly ever valid UTF-8 by chance.
-        if names and names[0] == "cp1252":
-            return "utf-8" if "utf_8" in names else "windows-1252"
-        return names[0].replace("_", "-") if names else ""
+        return self.given_encoding or encoding_of(_telling_part(self.path))
 
     @property
     def head(self) -> str:
@@ -93,6 +86,16 @@ class InputFile:
                 f"A file of this kind is limited to {size}. Split it, or use JSON Lines or CSV."
             )
         return "".join(self.lines())
+
+
+def encoding_of(sample: bytes) -> str:
+    """Empty for bytes that are not text."""
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_MESS)
+    names = [name for match in matches for name in match.could_be_from_charset]
+    # Its ranking can prefer ZoÃ« to Zoë, but bytes are hardly ever valid UTF-8 by chance.
+    if names and names[0] == "cp1252":
+        return "utf-8" if "utf_8" in names else "windows-1252"
+    return names[0].replace("_", "-") if names else ""
 
 
 @lru_cache(maxsize=1)  # every format asks in turn

@@ -11,10 +11,11 @@ from tempfile import NamedTemporaryFile
 from natsort import natsorted
 
 from annotations.formats import limits
-from annotations.formats.files import InputFile
+from annotations.formats.files import InputFile, encoding_of
 from summarizers.errors import InputError
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+_UTF_8_FLAG = 0x800
 # What file managers, editors and version control leave beside people's files.
 _CLUTTER = re.compile(r"\..*|__MACOSX|~\$.*|.*~|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
@@ -85,13 +86,21 @@ def _open(
         with zipfile.ZipFile(file) as archive:
             check_unpacked_size(file.name, archive)
             for member in archive.infolist():
-                inner = _member_parts(file.name, member.filename)
+                inner = _member_parts(file.name, _member_name(member))
                 if not member.is_dir() and not any(map(_CLUTTER.fullmatch, inner)):
                     yield _unpack(archive, member, scratch), (*parts[:-1], *inner)
     except InputError:
         raise
     except ZIP_ERRORS as error:
         raise InputError(f"{file.name} cannot be unpacked: {error}.") from error
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without the flag that says so."""
+    if member.flag_bits & _UTF_8_FLAG or member.filename.isascii():
+        return member.filename
+    written = member.filename.encode("cp437")
+    return written.decode() if encoding_of(written) == "utf-8" else member.filename
 
 
 def _member_parts(archive: str, name: str) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from annotations.corpus.lookup import listing
+from annotations.formats import workbooks
 from annotations.formats.files import InputFile
 from annotations.formats.problems import Place, quoted
 from annotations.formats.readers import (
@@ -26,7 +27,9 @@ from annotations.pyramids import exchange
 from summarizers.errors import InputError
 
 Reader = Callable[[Sequence[InputFile], Context], Iterator[Record]]
-_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|datasheet|changelog)\b.*", re.IGNORECASE)
+_ABOUT_THE_DATA = re.compile(
+    r"readme\b.*|(licen[cs]e|datasheet|changelog)(\.(txt|md|rst|pdf|html))?", re.IGNORECASE
+)
 _OTHER_PROGRAMS = dict.fromkeys((".xls", ".ods", ".numbers", ".parquet"), "Save it as XLSX or CSV.")
 _OTHER_PROGRAMS |= dict.fromkeys((".gz", ".tgz", ".tar", ".7z", ".rar"), "Unpack it first.")
 
@@ -82,7 +85,7 @@ def read_files(files: Sequence[InputFile], context: Context) -> Iterator[Record]
         context.report.notes.append(f"Files left out, in no known format: {listing(unknown)}.")
     for name, read in _READERS.items():
         if chosen := by_format.get(name):
-            encodings = {file.encoding for file in chosen if file.suffix not in (".xlsx", ".xlsm")}
+            encodings = {file.encoding for file in chosen if file.suffix not in workbooks.SUFFIXES}
             first = [file.name for file in chosen[:5]]
             context.report.readings.append(
                 Reading(name, first, len(chosen), sorted(encodings - {""}))
@@ -135,22 +138,22 @@ def _recognised(file: InputFile, context: Context, *, alone: bool) -> str:
         return ""
     if found := exchange.recognise(file):
         return found
-    if file.suffix not in (".xlsx", ".xlsm") and not file.encoding:
+    if file.suffix not in workbooks.SUFFIXES and not file.encoding:
         is_meant = file.suffix in table.SUFFIXES or file.suffix == ".txt"
         return "table" if is_meant else ""  # whose reader says what is wrong
     if found := next((name for name, each in _FORMATS.items() if each.recognise(file)), ""):
         return found
     if table.recognise(file, context):
         return "table"
-    return "text" if text_folders.recognise(file) and not alone else ""
+    is_loose = alone and not file.folders
+    return "text" if text_folders.recognise(file) and not is_loose else ""
 
 
 def _leave_out_stray_texts(by_format: dict[str, list[InputFile]]) -> None:
     """Notes that lie beside a bundle or NIST's files are not a topic's documents."""
-    others = (
-        file for name, files in by_format.items() if name not in ("", "text") for file in files
-    )
-    taken = {file.folders for file in others}
     texts = by_format.pop("text")
+    others = (file for name, files in by_format.items() if name for file in files)
+    topics = {file.folders for file in texts if text_folders.is_summary_or_reference(file)}
+    taken = {file.folders for file in others} - topics
     for file in texts:
         by_format.setdefault("" if file.folders in taken else "text", []).append(file)

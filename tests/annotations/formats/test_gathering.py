@@ -45,6 +45,34 @@ def test_folders_by_kind_take_topics_from_file_names(load):
     assert stored() == ([("t1", "One.")], [("t1", "bart", False), ("t1", "reference", True)])
 
 
+def test_folders_by_kind_may_hold_a_folder_for_each_topic(load):
+    load({"docs/t1/a.txt": "One.", "refs/t1/A.txt": "1.", "summaries/t1/bart.txt": "Uno."})
+    assert stored() == ([("t1", "One.")], [("t1", "A", True), ("t1", "bart", False)])
+
+
+@pytest.mark.parametrize("beside", [{}, {"texts/dam/r.csv": "topic,system,focus\ndam,t5,3\n"}])
+def test_a_files_name_says_whether_it_is_a_document_a_reference_or_a_summary(load, beside):
+    documents = ["gold prices", "license-plates", "system failure report"]
+    stems = [*documents, "Reference Summary 1", "bart_summary", "summary-t5"]
+    load({f"texts/dam/{stem}.txt": stem for stem in stems} | beside)
+    assert stored() == (
+        [("dam", stem) for stem in documents],
+        [("dam", "Reference Summary 1", True), ("dam", "bart", False), ("dam", "t5", False)],
+    )
+
+
+@pytest.mark.parametrize(("blank", "encoding"), [("MXXller", "utf-8"), ("MXller", "cp437")])
+def test_names_in_a_zip_from_macos_or_windows_keep_their_accents(load, blank, encoding):
+    packed = zipped({f"{blank}/a.txt": "Rain."})
+    load(packed.replace(blank.encode(), "Müller".encode(encoding)), "news.zip")
+    assert Topic.objects.get().name == "Müller"
+
+
+def test_two_folders_that_make_one_topic_are_named(load):
+    report = load({"2023/dam/a.txt": "One.", "2024/dam/b.txt": "Two."})
+    assert "make one topic: 2023/dam, 2024/dam" in report.notes[0]
+
+
 def test_notes_beside_a_bundle_are_not_documents(load):
     report = load({"judgments.csv": "topic,system,focus\nt,s,3\n", "notes.txt": "Ask Kim."})
     assert not Document.objects.exists()
