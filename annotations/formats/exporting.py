@@ -36,7 +36,7 @@ def _write_ducview(folder: Folder, selection: Selection) -> None:
 
 
 FORMATS = {
-    "bundle": Format("Bundle: everything, to import again", bundle.write_bundle),
+    "bundle": Format("Bundle: to import again, here or elsewhere", bundle.write_bundle),
     "csv": Format("CSV: tidy tables for R or pandas", tidy.write_csv),
     "xlsx": Format("XLSX: one workbook for Excel", tidy.write_xlsx),
     "parquet": Format("Parquet: with a card for Hugging Face datasets", parquet.write_parquet),

@@ -58,7 +58,7 @@ class ImportForm(forms.Form):
     def __init__(self, data: Any, earlier: Options, tables: list[dict[str, Any]]) -> None:
         initial = {name: getattr(earlier, name) for name in self.base_fields}
         initial["scales"] = ", ".join(f"{name}={scale}" for name, scale in earlier.scales.items())
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial, label_suffix="")
         self._earlier = earlier
         self._tables = tables
         self._columns: dict[str, tuple[str, str]] = {}
@@ -123,11 +123,19 @@ class ExportForm(forms.Form):
         initial=True,
         help_text="Untick this for a corpus that may not be shared.",
     )
-    include_model = forms.BooleanField(label="Include model-made values", required=False)
-    include_surplus = forms.BooleanField(label="Include surplus answers", required=False)
+    include_model = forms.BooleanField(
+        label="Include model-made values",
+        required=False,
+        help_text="Scores by metrics and language models. A complete copy needs this and the next.",
+    )
+    include_surplus = forms.BooleanField(
+        label="Include surplus answers",
+        required=False,
+        help_text="Those handed in after their work went to someone else.",
+    )
 
     def __init__(self, data: Any, collection: Collection, studies: list[str]) -> None:
-        super().__init__(data, initial={"studies": studies})
+        super().__init__(data, initial={"studies": studies}, label_suffix="")
         self._collection = collection
         for field, rows in (("studies", collection.studies), ("criteria", collection.criteria)):
             names = rows.order_by("name").values_list("name", flat=True).distinct()

@@ -10,7 +10,7 @@ from django.db.models import Count
 
 from annotations.corpus.lookup import find_all_named, listing
 from annotations.corpus.models import Collection
-from annotations.judgments.models import Comparison, Judgment, Origin, Standing
+from annotations.judgments.models import Comparison, Judgment, Origin, Remark, Standing
 from annotations.studies.models import Study
 from summarizers.errors import InputError
 
@@ -73,20 +73,28 @@ class Selection:
     def left_out(self, *, keeps_set_aside: bool) -> list[str]:
         """Sentences on what the export does not hold."""
         counts: Counter[str] = Counter()
-        for model in (Judgment, Comparison):
+        for model in (Judgment, Comparison, Remark):
             rows = self.matching(model.objects).values_list("origin", "standing")
             for origin, standing, count in rows.annotate(Count("pk")).order_by():
                 is_hidden = origin == Origin.MODEL and not self.include_model
                 counts["model" if is_hidden else standing] += count
-        unwanted = {"model": "Model-made values (--include-model keeps them)"}
+        unwanted = {"model": ("Model-made values", "Include them (--include-model)")}
         if not self.include_surplus:
-            unwanted["surplus"] = "Surplus answers (--include-surplus keeps them)"
+            late = "Surplus answers, handed in after their work went to someone else,"
+            unwanted["surplus"] = late, "Include them (--include-surplus)"
         if not keeps_set_aside:
-            unwanted["excluded"] = "Answers by excluded annotators (a bundle keeps them)"
-            unwanted["control"] = "Repeats that measure consistency (a bundle keeps them)"
+            unwanted["excluded"] = "Answers by excluded annotators", "Export a bundle"
+            unwanted["control"] = "Repeats that measure consistency", "Export a bundle"
         notes = [
-            f"{what} left out: {counts[key]:,}." for key, what in unwanted.items() if counts[key]
+            f"{what} are left out: {counts[key]:,}. {remedy} for a complete copy."
+            for key, (what, remedy) in unwanted.items()
+            if counts[key]
         ]
+        if self.studies:
+            names = listing(study.name for study in self.studies)
+            notes.append(f"The files hold only the answers of these studies: {names}.")
+        if self.criteria:
+            notes.append(f"The files hold only the values for {listing(self.criteria)}.")
         if self.since or self.until:
             days = f"from {self.since or 'the start'} to {self.until or 'the end'}"
             notes.append(f"The files hold only the answers given {days} (UTC).")

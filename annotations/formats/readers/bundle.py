@@ -58,6 +58,8 @@ def _manifest(place: Place, fields: Fields) -> Iterator[r.Record]:
     if (fields.whole("version") or 0) > VERSION:
         raise InputError("This bundle was written by a later release of sumloop. Upgrade first.")
     yield r.Manifest(place, fields.text("description"))
+    for sentence in fields.items("left_out"):
+        yield r.Note(Place(place.file), f"Its export said: {as_text(sentence, 'left_out')}")
 
 
 def _topic(place: Place, fields: Fields, dates: str = "") -> Iterator[r.Record]:

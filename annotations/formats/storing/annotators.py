@@ -29,8 +29,11 @@ class Names:
         hidden = Annotator.objects.filter(collection=collection).exclude(pseudonym="")
         self._by_pseudonym = dict(hidden.values_list("pseudonym", "name"))
         self._times_seen: Counter[int] = Counter()
+        self.pseudonyms_met: set[str] = set()
 
     def stored(self, name: str) -> str:
+        if name in self._by_pseudonym:
+            self.pseudonyms_met.add(name)
         return self._by_pseudonym.get(name, name)
 
     def unknown(self, *answer: object) -> str:

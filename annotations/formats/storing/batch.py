@@ -5,6 +5,7 @@ from functools import cache
 
 from django.db import IntegrityError, transaction
 
+from annotations.corpus.lookup import listing
 from annotations.corpus.models import Collection
 from annotations.formats import records as r
 from annotations.formats.options import Options
@@ -111,6 +112,12 @@ class Batch:
                 "Rows that name no annotator and equal stored ones were taken to be those: "
                 f"{self._changes.unnamed_unchanged:,}. If other people gave them, import the "
                 "file into a study of its own (--study)."
+            )
+        if self._names.pseudonyms_met and (self._changes.counts or self._problems):
+            self.report.notes.append(
+                "These were taken to be the people who have the same pseudonyms here: "
+                f"{listing(sorted(self._names.pseudonyms_met))}. If they are someone else's "
+                "annotators, rename them in the files, or import into a collection of their own."
             )
 
     def store(self, *, dry_run: bool) -> None:

@@ -49,6 +49,7 @@ def write_bundle(folder: Folder, selection: Selection) -> None:
         "version": VERSION,
         "collection": selection.collection.name,
         "description": selection.collection.description,
+        "left_out": selection.left_out(keeps_set_aside=True),
         "files": sorted(file.name for file in folder.path.iterdir()),
     }
     text = json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"

@@ -93,6 +93,22 @@ def test_a_bundle_imported_elsewhere_exports_the_same_files(export, judged):
     assert copied.get(value=4).history.get().value == 2
 
 
+def test_whoever_reads_or_imports_a_bundle_learns_what_it_left_out(export):
+    out = export(criteria=["focus"])
+    for said in (" ".join(import_path(out, "copy").notes), (out / "datasheet.md").read_text()):
+        assert "Model-made values are left out: 1." in said
+        assert "someone else, are left out: 1." in said
+        assert "only the values for focus" in said
+    whole = export(include_model=True, include_surplus=True)
+    assert json.loads((whole / "manifest.json").read_text())["left_out"] == []
+
+
+def test_a_pseudonym_that_two_collections_use_is_pointed_out(export, load):
+    load("topic,system,annotator,focus\nt1,alpha,Someone Else,3\n", into="theirs")
+    assert "same pseudonyms here: anon-1" in " ".join(import_path(export(), "theirs").notes)
+    assert "pseudonyms" not in " ".join(import_path(export(), "news").notes)
+
+
 @pytest.mark.parametrize("format", ["bundle", "csv", "xlsx"])
 def test_a_collections_own_export_adds_nothing_to_it(export, format):
     report = import_path(export(format), "news")
