@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotations.accounts import audit
 from annotations.corpus.lookup import find_all_named
@@ -135,7 +135,9 @@ def _widen(study: Study, systems: Sequence[str], topics: Sequence[str]) -> None:
     all_systems = [each.name for each in {*study.systems.all(), *new_systems}]
     all_topics = [each.name for each in {*study.topics.all(), *new_topics}]
     chosen = creating.choose_summaries(study, all_systems, all_topics)
-    chosen = chosen.filter(system__in=new_systems) | chosen.filter(topic__in=new_topics)
+    # A topic with one summary has had nothing to compare it with, and so no page, until now.
+    pageless = ~Q(topic__in=study.tasks.values("topic"))
+    chosen = chosen.filter(Q(system__in=new_systems) | Q(topic__in=new_topics) | pageless)
     creating.record_scope(study, chosen)
     if creating.add_tasks(study, chosen):
         _plan_afresh(study)

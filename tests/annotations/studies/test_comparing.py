@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from annotations.corpus.models import Summary
 from annotations.judgments.models import Comparison, Judgment
 from annotations.studies import adjudication
 from annotations.studies.changing import change_study
@@ -107,3 +108,14 @@ def test_raters_who_put_different_summaries_first_go_to_adjudication(collection)
     adjudication.adjudicate(study, "overall", best.pk, shown=found.shown)
     assert not adjudication.queue(study).exists()
     assert adjudication.queue(study, settled=True).count() == 1
+
+
+@pytest.mark.parametrize("kind", ["pairwise", "ranking", "best-worst"])
+def test_a_system_added_later_meets_a_summary_that_was_alone_on_its_topic(collection, kind):
+    collection.systems.get(name="beta").summaries.filter(topic__name="t2").delete()
+    study = make_study(collection, kind=kind, systems=["alpha", "beta"])
+    assert not study.tasks.filter(topic__name="t2").exists()
+
+    change_study(study, systems=["gamma"])
+    pair = Summary.objects.filter(topic__name="t2", system__is_human=False)
+    assert sorted(study.tasks.get(topic__name="t2").summaries) == sorted(s.pk for s in pair)
