@@ -17,6 +17,7 @@ HEADERS = (
     "summaries",
     "minutes",
     "doubts",
+    "control_pages",
 )
 
 
@@ -34,6 +35,7 @@ def payment_sheet(study: Study, *, user: Any = None) -> Table:
             record.summaries,
             round(record.seconds / 60, 1),
             " ".join(record.doubts),
+            record.control_pages,
         ]
         for record in annotator_records(study)
     ]

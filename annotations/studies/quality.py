@@ -26,6 +26,7 @@ class Record:
     participant: Participant
     pages: int = 0
     summaries: int = 0
+    control_pages: int = 0  # checks and repeats, which the annotator takes for work
     skipped: int = 0
     seconds: float = 0
     paces: list[float] = field(default_factory=list)
@@ -114,6 +115,8 @@ def _add_pages(study: Study, records: dict[int, Record]) -> None:
             record.pages += 1
             record.summaries += len(items)
             record.paces.append(seconds / max(len(items), 1))
+        elif purpose in (Purpose.CHECK, Purpose.REPEAT):
+            record.control_pages += 1
 
 
 def _add_checks(study: Study, records: dict[int, Record]) -> None:

@@ -6,6 +6,7 @@ from rest_framework.test import APIClient
 
 from annotations.studies.invites import invite, renew_link, revoke
 from annotations.studies.models import Participant, Study
+from annotations.studies.payments import HEADERS, payment_sheet
 from annotations.studies.recruiting import make_open_link, set_codes, withdraw_open_link
 from summarizers.errors import InputError
 from tests.annotations.studies.working import Rater, expire_leases, make_study, rating
@@ -136,3 +137,12 @@ def test_outside_ids_reach_the_owners_payment_sheet_and_nothing_else(
     api.force_authenticate(outsider)
     assert owner_client.get("/studies/first/payments.csv").status_code == 403
     assert api.get("/api/v1/studies/first/payments/").status_code == 403
+
+
+def test_the_payment_sheet_accounts_for_every_page_that_the_annotator_was_told_of(collection):
+    study = make_study(collection, repeats=1)
+    rater = Rater(study)
+    rater.work()
+    sheet = payment_sheet(study)
+    row = dict(zip(HEADERS, sheet.rows[0], strict=True))
+    assert (row["pages"], row["control_pages"], rater.desk()["pages_done"]) == (3, 3, 6)
