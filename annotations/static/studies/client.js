@@ -26,7 +26,7 @@ export function connect(root, token) {
         body: json,
         credentials: "omit",
         keepalive: method === "PUT" && json.length < KEEPALIVE_LIMIT,
-        signal: AbortSignal.timeout(TIMEOUT),
+        signal: AbortSignal.timeout?.(TIMEOUT), // older phones lack it
         headers: { "Content-Type": "application/json", ...(token && { Authorization: `Token ${token}` }) },
       });
       // A reply that is not JSON came from something in between, such as a hotel's sign-in page.

@@ -80,6 +80,9 @@ async function start() {
 byId("show-help").addEventListener("click", () => byId("help").showModal());
 addEventListener("hashchange", () => location.reload());
 start().catch((failure) => {
-  screens.screen("problem", "The study cannot be opened", el("p", {}, failure.message));
-  if (failure.status === undefined) throw failure;
+  const refused = failure.status !== undefined;
+  screens.screen("problem", "The study cannot be opened",
+    el("p", {}, refused ? failure.message : "Part of this page did not load. No answer of yours is lost."),
+    el("div", { class: "actions" }, el("button", { onclick: () => location.reload() }, "Try again")));
+  if (!refused) console.error(failure);
 });

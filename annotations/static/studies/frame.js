@@ -3,6 +3,7 @@ import { byId, isTyping } from "./dom.js";
 import { prose } from "./screens.js";
 
 const IDLE = 180_000; // after this long without a touch, a page's clock stops
+const NOTICEABLE = 400; // a shorter wait is not worth a flicker
 const SCROLLS = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 };
 const SAVING = {
   saving: "Saving…",
@@ -30,6 +31,15 @@ export function showSaving(state, durable) {
     offline: `No connection to the server. ${kept}, and will be saved when it returns.`,
     locked: `This link no longer works. ${kept}, and will be saved when you open a new link from the researcher.`,
   }[state]);
+}
+
+/** On a slow connection, says that the tap was heard. Returns the function that ends the wait. */
+export function showWaiting() {
+  const timer = setTimeout(() => (byId("next-label").textContent = "Loading…"), NOTICEABLE);
+  return () => {
+    clearTimeout(timer);
+    byId("next-label").textContent = "Next";
+  };
 }
 
 export function showStudy(status) {

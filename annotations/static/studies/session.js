@@ -60,6 +60,7 @@ export class Session {
   async #move(step) {
     if (this.#moving) return;
     this.#moving = true;
+    const arrived = frame.showWaiting();
     try {
       await step();
     } catch (failure) {
@@ -67,6 +68,7 @@ export class Session {
       frame.showTrouble(failure.message);
     } finally {
       this.#moving = false;
+      arrived();
     }
   }
 

@@ -1,8 +1,12 @@
+import threading
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.core.signals import request_finished, request_started
 from playwright.sync_api import expect
 
 from annotations.studies.invites import invite
+from benchmarks.services import wait_for
 
 expect.set_options(timeout=30_000)
 
@@ -50,7 +54,20 @@ class Desk:
 
 @pytest.fixture
 def desk(page, live_server):
+    serving = set()
+
+    def started(**_):
+        serving.add(threading.get_ident())
+
+    def finished(**_):
+        serving.discard(threading.get_ident())
+
+    request_started.connect(started)
+    request_finished.connect(finished)
     yield Desk(page, live_server.url)
-    # Requests still on their way would race with the emptying of the database.
-    if not page.is_closed():
-        page.wait_for_load_state("networkidle")
+    # Requests still being served would race with the emptying of the database.
+    for tab in page.context.pages:
+        tab.close()
+    wait_for(lambda: not serving, "the server's last reply")
+    request_started.disconnect(started)
+    request_finished.disconnect(finished)

@@ -97,7 +97,9 @@ def test_any_scale_can_be_answered_by_keyboard(desk, db):
         {"name": "tone", "minimum": -2, "maximum": 2},
         {"name": "share", "minimum": 0, "maximum": 100},
     ]
+    desk.page.clock.install(time="2030-01-01T00:00")
     desk.open(study_of_texts("The dam broke.", criteria=scales))
+    desk.page.clock.pause_at("2030-01-02T00:00")  # so that no delay passes for a pause in typing
     desk.press("0", "1", "7", "5", "Enter")
     desk.shows("#finish")
     given = Judgment.objects.values_list("criterion__name", "value")

@@ -138,3 +138,27 @@ def test_a_page_is_skipped_with_a_reason(desk, db):
     desk.click("Skip")
     desk.shows("#finish")
     assert (values(), Remark.objects.values_list("kind", "text").get()) == ([], ("skip", "Room 5"))
+
+
+def test_next_shows_that_it_is_waiting_for_a_slow_page_and_a_second_tap_skips_nothing(
+    desk, collection
+):
+    study = make_study(collection, systems=["alpha"])
+    desk.open(study)
+    held = []
+    desk.page.route("**/next/", lambda route: held.append(route), times=1)
+    desk.press("3", "Enter")
+    desk.click("Loading…")
+    desk.saved()
+    held[0].continue_()
+
+    desk.shows("#count", "1 of 3")
+    desk.shows("#next", "Next")
+    assert (desk.chosen(), study.assignments.count()) == ([], 2)
+
+
+def test_a_part_of_the_page_that_does_not_arrive_can_be_asked_for_again(desk, db):
+    desk.page.route("**/likert.js", lambda route: route.abort(), times=1)
+    desk.open(study_of_texts("The dam broke."), "#problem")
+    desk.click("Try again")
+    desk.shows(".question")
