@@ -33,6 +33,16 @@ def address(name: str, *schemes: str) -> str:
     raise InputError(f"{name} must be an address that starts with {schemes[0]}://.")
 
 
+def site_address(name: str) -> str:
+    value = address(name, "https", "http")
+    parts = urlsplit(value)
+    if value and (not parts.hostname or parts.path or parts.query or parts.fragment):
+        raise InputError(
+            f"{name} must be a host with no path, such as https://sumloop.example.org."
+        )
+    return value
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -48,7 +58,7 @@ def database(home: Path) -> dict[str, Any]:
             ) from None
         return {**server, "OPTIONS": {"connect_timeout": 5, **server.get("OPTIONS", {})}}
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "workbench.sqlite",
         "NAME": str(home / "sumloop.db"),
         "CONN_MAX_AGE": 600,
         "OPTIONS": {

@@ -10,7 +10,7 @@ from workbench import environment as env
 BASE_DIR = Path(__file__).resolve().parent.parent
 SUMLOOP_HOME = Path(env.text("SUMLOOP_HOME") or user_data_path("sumloop")).expanduser().resolve()
 SUMLOOP_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-SUMLOOP_URL = env.address("SUMLOOP_URL", "https", "http")
+SUMLOOP_URL = env.site_address("SUMLOOP_URL")
 SECRET_KEY = env.text("SUMLOOP_SECRET_KEY") or env.stored_secret_key(SUMLOOP_HOME)
 DEBUG = env.text("SUMLOOP_DEBUG").lower() in ("true", "1")
 

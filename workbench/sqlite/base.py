@@ -1,0 +1,50 @@
+"""Django's SQLite backend, with a queue for the threads that want to write.
+
+SQLite has no queue. A writer that finds the database busy sleeps, for up to 100 ms at a time,
+so the database stands idle while they all sleep, and the one who has waited longest asks least.
+"""
+
+import os
+import threading
+from collections import defaultdict
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+# For each database file. SQLite's own lock still decides between processes.
+_turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+os.register_at_fork(after_in_child=_turns.clear)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    _turn: "threading.Lock | None" = None
+
+    def _start_transaction_under_autocommit(self) -> None:
+        turn = _turns[str(self.settings_dict["NAME"])]
+        if not turn.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+            raise OperationalError("database is locked")
+        self._turn = turn
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._end_turn()
+            raise
+
+    def commit(self) -> None:
+        super().commit()  # a commit that fails is followed by a rollback
+        self._end_turn()
+
+    def rollback(self) -> None:
+        super().rollback()  # and a rollback that fails, by closing
+        self._end_turn()
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        if turn := self._turn:
+            self._turn = None
+            turn.release()
