@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from natsort import natsorted
 
 from annotations.commands import settings_from
+from annotations.corpus.models import Collection
 from learning.trained.training import MAX_SEED
 from summarizers.errors import InputError
 
@@ -13,8 +15,9 @@ from summarizers.errors import InputError
 class SettingsField(forms.CharField):
     """What `--set` takes, one on each line."""
 
-    def __init__(self, example: str) -> None:
+    def __init__(self, example: str, label: str = "Settings") -> None:
         super().__init__(
+            label=label,
             required=False,
             widget=forms.Textarea({"rows": 2, "placeholder": example, "spellcheck": "false"}),
             help_text="One key=value on each line. Leave it empty for the defaults.",
@@ -39,7 +42,13 @@ def tick_list(label: str, help_text: str) -> forms.MultipleChoiceField:
     )
 
 
-def offer(form: forms.Form, field: str, names: Iterable[str]) -> None:
+def systems_to_offer(collection: Collection) -> list[str]:
+    """Neither references nor the scattered candidates that rounds drew to teach with."""
+    systems = collection.systems.filter(is_human=False).exclude(recipe__for_teaching=True)
+    return natsorted(systems.values_list("name", flat=True))
+
+
+def offer(form: forms.BaseForm, field: str, names: Iterable[str]) -> None:
     """Fill a field's choices, and drop it when there is nothing to choose."""
     choices = [(name, name) for name in names]
     if choices:

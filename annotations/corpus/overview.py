@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Avg, Count, F, Func, OuterRef, QuerySet, Subquery
 from natsort import natsorted
 
-from annotations.corpus.models import Collection, Document, Summary, System, Topic
+from annotations.corpus.models import Collection, Document, Summary, System, Topic, text_key
 from annotations.judgments.models import Criterion, Judgment, Origin
 
 
@@ -70,3 +70,16 @@ def rated_summaries(topic: Topic) -> list[RatedSummary]:
         key=lambda summary: (summary.system.is_human, summary.system.name),
     )
     return [RatedSummary(summary, means[summary.pk]) for summary in summaries]
+
+
+def twins_of(summary: Summary) -> list[Summary]:
+    """Other systems' summaries with the same text. A round has only one of them rated."""
+    if summary.text is None:
+        return []
+    others = summary.topic.summaries.exclude(pk=summary.pk).filter(text__isnull=False)
+    key = text_key(summary.text)
+    return [
+        each
+        for each in others.select_related("system").order_by("system__name")
+        if text_key(each.text or "") == key
+    ]

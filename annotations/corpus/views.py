@@ -86,6 +86,7 @@ def summary(request: HttpRequest, pk: int) -> HttpResponse:
         "summary": shown,
         "extract": link_summary(shown),
         "judgments": judgments.prefetch_related("history").order_by("criterion__name", "pk"),
+        "twins": overview.twins_of(shown),
         "remarks": shown.remarks.select_related("annotator").order_by("kind", "start"),
     }
     return render(request, "annotations/corpus/summary.html", context)

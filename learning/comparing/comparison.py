@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, Final
 
 from django.db.models import Count, QuerySet
 
@@ -16,7 +16,7 @@ from learning.comparing.differences import MarkedSentence, mark_differences
 from learning.rated import RatedTexts
 from learning.trained.models import TrainedModel
 
-ROUGE_VARIANTS = ("1", "2", "su4")
+ROUGE_VARIANTS: Final = ("1", "2", "su4")
 # Scoring happens while the page waits.
 MAX_SCORED_TOPICS = 200
 
@@ -143,5 +143,5 @@ def _ratings(collection: Collection, pairs: Sequence[Pair]) -> list[Row]:
             means = [found[key].mean if key in found else None for key in groups]
             counts = " and ".join(str(found[key].n if key in found else 0) for key in groups)
             note = f"{counts} ratings. {(pair and pair.reason) or ''}".strip()
-            rows.append(Row(name, means[0], means[1], pair and pair.p, note))
+            rows.append(Row(name, means[0], means[1], pair.p if pair else None, note))
     return rows

@@ -13,7 +13,9 @@ def compare(request: HttpRequest) -> HttpResponse:
         comparison = compare_for(request.user, **asked.validated_data)
     except InputError as error:
         raise Http404(str(error)) from error
-    largest = max(abs(w or 0) for row in comparison.weights for w in (row.first, row.second))
+    largest = max(
+        (abs(w or 0) for row in comparison.weights for w in (row.first, row.second)), default=0
+    )
     bars = [
         (row, [_bar(weight, largest) for weight in (row.first, row.second)])
         for row in comparison.weights

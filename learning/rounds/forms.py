@@ -1,13 +1,11 @@
 from typing import Any
 
 from django import forms
-from natsort import natsorted
 
 from annotations.corpus.models import Collection
-from annotations.judgments.ready_made import READY_MADE
-from learning.fields import SettingsField, offer, tick_list
+from learning.fields import SettingsField, offer, systems_to_offer, tick_list
 from learning.rounds.models import Loop
-from learning.rounds.setup import CHOICES, DEFAULT_BASELINE, FIXED
+from learning.rounds.setup import CHOICES, DEFAULT_BASELINE, FIXED, rateable_criteria
 from summarizers.registry import BASELINES
 
 
@@ -23,7 +21,7 @@ class LoopForm(forms.ModelForm):
         "Choose among these systems instead of extracting",
         "Each round's model then picks the best of their summaries for each topic.",
     )
-    settings = SettingsField("semantic=true")
+    settings = SettingsField("semantic=true", label="θ's training settings")
 
     class Meta:
         model = Loop
@@ -32,7 +30,11 @@ class LoopForm(forms.ModelForm):
             "teaching": "Summaries to rate for teaching",
             "automatic_until": "Go on by itself up to round",
             "rerate": "Rate earlier systems again",
-            "include_model": "Use model-made values",
+            "include_model": "Learn from model-made values too",
+        }
+        help_texts = {
+            "automatic_until": "The next round then starts when a study fills. 0 waits for you.",
+            "include_model": "Such as a language model's ratings.",
         }
 
     def __init__(self, data: Any, collection: Collection) -> None:
@@ -40,12 +42,11 @@ class LoopForm(forms.ModelForm):
         super().__init__(data, instance=loop or Loop(baseline=DEFAULT_BASELINE))
         self.initial["settings"] = "\n".join(f"{k}={v}" for k, v in self.instance.settings.items())
         self.initial["held_out"] = loop and loop.held_out.count()
-        known = collection.criteria.values_list("name", flat=True)
-        offer(self, "criterion", dict.fromkeys([*READY_MADE, *known]))
-        stored = collection.systems.filter(is_human=False).values_list("name", flat=True)
-        offer(self, "chosen_from", natsorted(stored))
+        offer(self, "criterion", rateable_criteria(collection))
+        stored = systems_to_offer(collection)
+        offer(self, "chosen_from", stored)
         baselines = [name for name in BASELINES if name != "oracle"]
-        offer(self, "baseline", dict.fromkeys([*baselines, *natsorted(stored)]))
+        offer(self, "baseline", dict.fromkeys([*baselines, *stored]))
         if not loop and collection.topics.filter(budget=None).exists():
             self.initial["budget"] = 100
         self.begun = loop is not None and loop.has_begun

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from annotations.corpus.lookup import topics_with_documents
 from annotations.corpus.models import Collection
 from annotations.studies.models import Study
 from jobs.launching import why_waiting
 from learning.rounds.models import Round
 from learning.rounds.progress import LoopProgress, RoundProgress
+from learning.rounds.setup import TOO_FEW_TOPICS
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,16 @@ def next_step(collection: Collection, progress: LoopProgress | None) -> NextStep
     name = collection.name
     if progress and progress.rounds:
         return _during(name, progress.rounds[-1])
-    if not collection.topics.exclude(documents=None).exists():
-        status = f"{name} has no documents to summarize yet."
+    topics = topics_with_documents([collection])
+    if (count := topics.count()) < 2:
+        status = TOO_FEW_TOPICS if count else f"{name} has no documents to summarize yet."
         command = f"sumloop import FOLDER --collection {name}"
         return NextStep("", status, "Import documents", reverse("import", args=[name]), command)
     status = "A round trains a model, summarizes, and opens a blind study of what is worth rating."
     url = reverse("loop-settings", args=[name])
-    return NextStep("", status, "Set up round 1", url, f"sumloop loop {name}")
+    has_budget = (progress and progress.loop.budget) or not topics.filter(budget=None).exists()
+    command = f"sumloop loop {name}" + ("" if has_budget else " --budget 100")
+    return NextStep("", status, "Set up round 1", url, command)
 
 
 def _during(name: str, progress: RoundProgress) -> NextStep:
@@ -68,5 +73,11 @@ def _rating(study: Study, number: int, done: int, wanted: int) -> NextStep:
         status = f"The study of round {number} is {study.state}."
         return NextStep("rate", status, "Open the study", url, f"sumloop study open {study}")
     status = f"Round {number} is waiting for people: {done} of {wanted} pages are rated."
-    label = "See the study" if done else "Invite annotators"
-    return NextStep("rate", status, label, url, invite, fraction=done / max(wanted, 1))
+    if done:
+        return NextStep(
+            "rate", status, "See the study", url, invite, fraction=done / max(wanted, 1)
+        )
+    if number > 1:
+        status += " Personal links from earlier rounds lead on to it."
+    url = reverse("study-recruiting", args=[study.name])
+    return NextStep("rate", status, "Invite annotators", url, invite, fraction=0)

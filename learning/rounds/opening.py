@@ -78,6 +78,8 @@ def finish_opening(run: Run) -> None:
             if round_.study
             else f"Round {round_.number} needs no study: every text has been rated already."
         )
+        if round_.study and not sample:
+            message += " The held-out texts have all been rated before."
         result.update(url=round_.loop.get_absolute_url(), message=message)
 
 

@@ -46,6 +46,12 @@ class LoopProgress:
     @property
     def verdict(self) -> str:
         if not self.scored or (score := (last := self.scored[-1]).score) is None:
+            if (
+                len(self.rounds) == 1
+                and (first := self.rounds[0].round).trained
+                and not first.model
+            ):
+                return "Round 1 gathers the first ratings. Round 2 trains a model on them."
             return "Nobody has rated a model's summaries of the held-out topics yet."
         claim = f"Round {last.round.number} scores {score.mean:.2f} on {self.loop.criterion}"
         pair = last.against_baseline
@@ -54,7 +60,10 @@ class LoopProgress:
         claim += f", and {self.loop.baseline} {self.baseline.mean:.2f}."
         if pair.p is None:
             return f"{claim} {pair.reason}"
-        shown = "People tell them apart." if pair.differs else "They cannot be told apart yet."
+        shown = "They cannot be told apart yet."
+        if pair.differs and pair.difference and self.scale:
+            wins = (pair.difference > 0) == self.scale.higher_is_better
+            shown = f"The model is rated {'better' if wins else 'worse'}, beyond chance."
         return f"{claim} {shown} {pair.reason or ''}".strip()
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotations.corpus.lookup import find_all_named, listing, topics_with_documents
-from annotations.corpus.models import Collection, Topic
+from annotations.corpus.models import Collection, Summary, Topic
 from annotations.corpus.plain import plain_topics
 from annotations.judgments.ready_made import READY_MADE
 from learning.rounds.models import Loop
@@ -21,6 +21,12 @@ HELD_OUT_SHARE = 0.3
 MAX_HELD_OUT = 40
 MAX_TEACHING = 5_000
 MAX_RATERS = 100
+# These come from matching SCUs, and a round's study only asks for ratings.
+NOT_RATED = ("pyramid", "lite-pyramid")
+TOO_FEW_TOPICS = (
+    "A loop needs at least two topics with documents of their own: some to learn from, and some "
+    "to measure progress on. In a folder of texts, give each topic a folder of its own."
+)
 CHOICES = (
     *("criterion", "baseline", "budget", "raters", "teaching", "automatic_until"),
     *("held_out", "chosen_from", "rerate", "include_model", "settings", "seed"),
@@ -48,6 +54,7 @@ def set_up_loop(collection: Collection, choices: Mapping[str, Any]) -> Loop:
     loop.save()
     if not begun:
         loop.held_out.set(_hold_out(loop, choices.get("held_out", loop.held_out.count() or None)))
+        _check_held_out(loop)
     return loop
 
 
@@ -60,16 +67,21 @@ def teaching_topics(loop: Loop) -> QuerySet[Topic]:
     )
 
 
+def rateable_criteria(collection: Collection) -> list[str]:
+    known = {*READY_MADE, *collection.criteria.values_list("name", flat=True)}
+    return sorted(known.difference(NOT_RATED))
+
+
 def _current(loop: Loop, name: str) -> object:
     return loop.held_out.count() if name == "held_out" else getattr(loop, name)
 
 
 def _check(loop: Loop) -> None:
     collection = loop.collection
-    known = {*READY_MADE, *collection.criteria.values_list("name", flat=True)}
+    known = rateable_criteria(collection)
     if loop.criterion not in known:
         raise InputError(
-            f"There is no criterion {loop.criterion!r}. Choose from: {listing(sorted(known))}."
+            f"There is no criterion {loop.criterion!r} to rate. Choose from: {listing(known)}."
         )
     if not 1 <= loop.raters <= MAX_RATERS or not 0 <= loop.teaching <= MAX_TEACHING:
         raise InputError(
@@ -88,7 +100,21 @@ def _check(loop: Loop) -> None:
         )
     unlimited = topics_with_documents([collection]).filter(budget=None)
     if (extracts_baseline or not loop.chosen_from) and not loop.budget and unlimited.exists():
-        raise InputError("Some topics have no word budget. Give the loop a budget, such as 100.")
+        raise InputError(
+            "Some topics have no word budget. Give the loop one, such as --budget 100."
+        )
+
+
+def _check_held_out(loop: Loop) -> None:
+    """Found after round 1, this could no longer be mended, since the choices are fixed by then."""
+    written = Summary.objects.filter(topic__in=loop.held_out.all(), text__isnull=False)
+    present = set(written.values_list("system__name", flat=True))
+    needed = {*loop.chosen_from, *({loop.baseline} - BASELINES.keys())}
+    if missing := sorted(needed - present):
+        raise InputError(
+            f"Progress could not be measured: the held-out topics have no summaries by "
+            f"{listing(missing)}. Import them, or hold out other topics with another seed."
+        )
 
 
 def _hold_out(loop: Loop, count: int | None) -> list[int]:
@@ -112,8 +138,5 @@ def _stories(collection: Collection) -> list[list[int]]:
     try:
         stories = folds_by_topic(plain_topics(rows))
     except InputError as error:
-        raise InputError(
-            "A loop needs at least two topics with documents of their own: some to learn from, "
-            "and some to measure progress on. Import more topics."
-        ) from error
+        raise InputError(TOO_FEW_TOPICS) from error
     return [[rows[index].pk for index in story] for story in stories]

@@ -25,8 +25,8 @@ def start_round(loop: Loop, *, close_study: bool = False, user: Any = None) -> R
         set_state(last.study, Study.State.CLOSED)
     elif last.state == Round.State.RATING:
         raise InputError(
-            f"The study {last.study} of round {last.number} is not full yet. Wait for it, or close "
-            "it to go on with the ratings so far."
+            f"The study {last.study} of round {last.number} is not full yet. Wait for it, or go on "
+            "with the ratings so far: --close-study, or close_study in the API."
         )
     elif last.state != Round.State.DONE:
         raise InputError(f"Round {last.number} is still {last.state}.")

@@ -11,7 +11,7 @@ from learning.rounds.starting import launch_stage, round_of
 from learning.trained.evidence import Evidence, gather_evidence
 from learning.trained.examples import examples_from
 from learning.trained.models import TrainedModel
-from learning.trained.training import Training, fit_model, prepare_batch, store_model
+from learning.trained.training import Span, Training, fit_model, prepare_batch, store_model
 from summarizers.errors import InputError
 
 # Beside the loop's own criterion, at 1, these steady θ where ratings are few.
@@ -34,11 +34,11 @@ def finish_learning(run: Run) -> None:
         [loop.collection], include_model=loop.include_model, topics=teaching_topics(loop)
     )
     training = _training(round_, _parts(loop.criterion, evidence))
-    model = _fit(run, training, evidence)
     earlier = loop.rounds.exclude(supmmd=None).first()
     round_.supmmd = earlier.supmmd if earlier else None
-    companion = _supmmd_training(round_)
-    supmmd = None if earlier or loop.chosen_from else _fit_supmmd(run, companion, evidence)
+    needs_supmmd, companion = not (earlier or loop.chosen_from), _supmmd_training(round_)
+    model = _fit(run, training, evidence, (0, 0.5 if needs_supmmd else 1))
+    supmmd = _fit_supmmd(run, companion, evidence) if needs_supmmd else None
     with run.finishing() as result:
         if supmmd is not None:
             round_.supmmd = store_model(companion, supmmd, evidence, run.job.user)
@@ -60,13 +60,11 @@ def _training(round_: Round, criteria: dict[str, float]) -> Training:
 
 
 def _parts(criterion: str, evidence: Evidence) -> dict[str, float]:
-    judged = {rating.criterion for rating in evidence.ratings}
-    has_pyramid = any(scale.name == "pyramid" and scale.id in judged for scale in evidence.scales)
-    supporting = ["pyramid", "rouge-2"] if has_pyramid else ["rouge-2"]
+    supporting = ["pyramid", "rouge-2"] if evidence.only(["pyramid"]).ratings else ["rouge-2"]
     return dict.fromkeys(supporting, SUPPORTING_WEIGHT) | {criterion: 1}
 
 
-def _fit(run: Run, training: Training, evidence: Evidence) -> Any:
+def _fit(run: Run, training: Training, evidence: Evidence, span: Span) -> Any:
     """None with neither references nor judgments that differ: baselines go first then."""
     from summarizers.theta.criteria import choose_parts
 
@@ -75,7 +73,7 @@ def _fit(run: Run, training: Training, evidence: Evidence) -> Any:
     except InputError:
         run.log("No references or judgments to learn from yet, so this round uses baselines.")
         return None
-    model = fit_model(run, training, evidence)
+    model = fit_model(run, training, evidence, span)
     for note in model.notes:
         run.log(note)
     return model
@@ -88,7 +86,7 @@ def _supmmd_training(round_: Round) -> Training:
 
 def _fit_supmmd(run: Run, training: Training, evidence: Evidence) -> Any:
     try:
-        return fit_model(run, training, evidence)
+        return fit_model(run, training, evidence, (0.5, 1))
     except InputError as error:
         run.log(f"UnsupMMD will stand in for SupMMD. {error}")
         return None

@@ -1,11 +1,11 @@
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from natsort import natsorted
 
 from annotations.corpus.models import Collection
-from learning.fields import SettingsField, offer, seed_field, tick_list
+from learning.fields import SettingsField, offer, seed_field, systems_to_offer, tick_list
 from learning.summarizing.methods import method_names
 from summarizers.topics import Document
 
@@ -32,8 +32,9 @@ class SummarizingForm(forms.Form):
     def __init__(self, *args: Any, collection: Collection, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         offer(self, "method", method_names(user))
-        systems = collection.systems.filter(is_human=False).values_list("name", flat=True)
-        offer(self, "chosen_from", natsorted(systems))
+        offer(self, "chosen_from", systems_to_offer(collection))
+        if collection.topics.filter(budget=None).exists():
+            self.initial["budget"] = 100
 
 
 class DocumentsForm(forms.Form):
@@ -45,7 +46,9 @@ class DocumentsForm(forms.Form):
     )
     method = forms.ChoiceField(label="Model or baseline")
     budget = forms.IntegerField(initial=100, min_value=1, label="Words")
-    query = forms.CharField(required=False, label="What should it be about? (optional)")
+    query = forms.CharField(
+        required=False, label="Query", help_text="What it should be about, if you like."
+    )
     language = forms.CharField(initial="en", max_length=35, help_text="A code, such as en or fr.")
 
     def __init__(self, *args: Any, user: Any, **kwargs: Any) -> None:
@@ -56,3 +59,8 @@ class DocumentsForm(forms.Form):
     def pasted_documents(self) -> list[Document]:
         texts = filter(None, map(str.strip, _DOCUMENT_BREAK.split(self.cleaned_data["text"])))
         return [Document(f"Document {number}", text) for number, text in enumerate(texts, 1)]
+
+    def keep(self, documents: Sequence[Document]) -> None:
+        """A browser forgets chosen files, so their text moves into the box for the next try."""
+        text = "\n\n---\n\n".join(each.text.strip() for each in documents)
+        self.data = {**{name: self.data.get(name) for name in self.fields}, "text": text}

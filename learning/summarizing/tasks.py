@@ -47,7 +47,9 @@ def finish_summarizing(run: Run) -> None:
     recipe = order.recipe(_model(run))
     recipe.choices = {each["name"]: each["choice"] for each in made if "choice" in each}
     drafts = [Draft(**each["draft"]) for each in made]
-    collection = Collection.objects.get(pk=run.job.scope)
+    collection = Collection.objects.filter(topics=drafts[0].topic).first()
+    if collection is None:
+        raise InputError("The collection was deleted while the job ran.")
     remarks = _remarks(order, recipe.model, [draft.topic for draft in drafts])
     with run.finishing() as result:
         result.update(system=order.system_name, count=len(made))

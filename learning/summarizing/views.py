@@ -63,4 +63,5 @@ def try_documents(request: HttpRequest) -> HttpResponse:
             extract = apply_method(given["method"], topic, settings, user=request.user)
             context["extract"] = link_extract(extract.sentences, topic.documents)
             context["language"] = topic.language
+            form.keep(documents)
     return render(request, "learning/summarizing/try.html", context)

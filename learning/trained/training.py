@@ -1,11 +1,12 @@
 """Training a model: checked at once, then run as a job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from annotations.corpus.lookup import find_all_named, topics_with_documents
 from annotations.corpus.models import Collection
+from annotations.pyramids.staleness import stale_notice
 from annotations.studies.models import Study
 from jobs.launching import launch
 from jobs.models import Job
@@ -21,6 +22,8 @@ from summarizers.settings import configure, setting_names
 from summarizers.storage import to_record
 
 MAX_SEED = 2**32 - 1
+# The stretch of a job's progress that one fit takes up.
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -100,17 +103,21 @@ def prepare_batch(run: Run, model: Any, batch: Sequence[int]) -> None:
         prepare(model, with_model_scores(row, topic))
 
 
-def fit_model(run: Run, training: Training, evidence: Evidence) -> Any:
+def fit_model(run: Run, training: Training, evidence: Evidence, span: Span = (0, 1)) -> Any:
     from learning.trained.preparation import prepare
+
+    def progress(fraction: float, message: str = "") -> None:
+        run.progress(span[0] + fraction * (span[1] - span[0]), message)
 
     model = training.untrained()
     topics = examples_from(evidence, adjust=training.adjusts_for_severity).topics
     prepared = [prepare(model, topic) for topic in topics] if hasattr(model, "prepare") else None
-    return model.fit(topics, prepared, run.progress)
+    return model.fit(topics, prepared, progress)
 
 
 def store_model(training: Training, model: Any, evidence: Evidence, user: Any) -> TrainedModel:
     used = evidence.only(model.learned_criteria)
+    collections = Collection.objects.filter(pk__in=evidence.collections)
     stored = TrainedModel.objects.create(
         name=check_free_name(training.name),
         kind=training.kind,
@@ -118,10 +125,10 @@ def store_model(training: Training, model: Any, evidence: Evidence, user: Any) -
         seed=model.seed,
         record=to_record(model),
         notes=model.notes,
-        pooled=used.describe(),
+        pooled=" ".join([used.describe(), *_pyramid_notices(used, collections)]),
         created_by=user,
     )
-    stored.collections.set(Collection.objects.filter(pk__in=evidence.collections))
+    stored.collections.set(collections)
     Lineage.objects.create(
         model=stored,
         evidence=used.pack(),
@@ -130,3 +137,12 @@ def store_model(training: Training, model: Any, evidence: Evidence, user: Any) -
         comparison_count=used.comparison_count,
     )
     return stored
+
+
+def _pyramid_notices(used: Evidence, collections: Iterable[Collection]) -> list[str]:
+    """Says so if the pyramid scores that were learned from are out of date."""
+    scored = {each.study for each in used.only(["pyramid"]).ratings}
+    if not scored:
+        return []
+    studies = list(Study.objects.filter(pk__in=scored))
+    return [notice for each in collections if (notice := stale_notice(each, studies))]

@@ -31,3 +31,10 @@ def test_the_api_counts_and_filters_a_collections_contents(collection, api):
         ("t2", "A"),
         ("t2", "B"),
     ]
+
+
+def test_a_summary_leads_to_the_same_text_under_another_system(collection, owner_client):
+    first = collection.topics.get(name="t1").summaries.get(system__name="alpha")
+    system = collection.systems.create(name="copy")
+    twin = first.topic.summaries.create(system=system, text=first.text.replace("\n", " "))
+    assert owner_client.get(twin.get_absolute_url()).context["twins"] == [first]

@@ -1,4 +1,6 @@
 import pytest
+from django.utils.html import escape
+from django.utils.text import capfirst
 
 from annotations.corpus.models import Summary
 from annotations.judgments.models import Judgment
@@ -33,5 +35,5 @@ def test_two_models_are_compared_on_weights_metrics_ratings_and_text(collection,
     shown = Summary.objects.get(topic__name="t2", system__name="two").text
     assert [each["text"] for each in found["summaries"][1]] == shown.split("\n")
     assert "learned from 3 of the 3 topics" in found["notes"][0]
-    assert found["weights"][0]["name"] in owner_client.get(f"/{asked}").text
+    assert escape(capfirst(found["weights"][0]["name"])) in owner_client.get(f"/{asked}").text
     assert "ROUGE-2" in sumloop("model", "compare", "one", "two")

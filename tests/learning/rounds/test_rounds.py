@@ -12,6 +12,7 @@ from jobs.launching import cancel
 from jobs.models import Job
 from jobs.signals import tick
 from learning.rounds.models import Loop, Round
+from learning.rounds.progress import loop_progress
 from learning.rounds.setup import teaching_topics
 from learning.trained.training import evidence_of
 from tests.factories import make_collection, make_judgments
@@ -119,7 +120,7 @@ def test_with_references_the_first_round_starts_from_rouge_and_draws_on_supmmd(d
 
 def test_the_next_round_waits_for_the_study_unless_told_to_close_it(collection):
     first = loop()
-    with pytest.raises(CommandError, match="not full yet"):
+    with pytest.raises(CommandError, match=r"not full yet.*--close-study"):
         loop()
     assert loop("--close-study").number == 2
     assert Study.objects.get(pk=first.study_id).state == "closed"
@@ -197,6 +198,53 @@ def test_a_bad_loop_stores_nothing(collection, words, message):
     with pytest.raises(CommandError, match=message):
         loop(*words)
     assert not Loop.objects.exists()
+
+
+def test_a_loop_cannot_ask_people_to_rate_a_pyramid_score(collection):
+    make_judgments(collection, "pyramid")
+    with pytest.raises(CommandError, match="no criterion 'pyramid' to rate"):
+        loop("--criterion", "pyramid")
+
+
+@pytest.mark.parametrize("words", [["--baseline", "beta"], ["--from", "alpha,beta"]])
+def test_a_system_that_misses_the_held_out_topics_is_refused_at_once(collection, words):
+    loop("--status")
+    Summary.objects.filter(
+        system__name="beta", topic__in=Loop.objects.get().held_out.all()
+    ).delete()
+    with pytest.raises(CommandError, match="held-out topics have no summaries by beta"):
+        loop(*words)
+    assert not Round.objects.exists()
+
+
+def test_the_next_step_is_one_that_can_be_taken(collection, owner_client):
+    collection.topics.update(budget=None)
+    assert "sumloop loop news --budget 100" in owner_client.get("/").text
+    collection.topics.exclude(name="t1").delete()
+    assert "give each topic a folder of its own" in owner_client.get("/").text
+
+
+@pytest.mark.parametrize(("higher_is_better", "word"), [(True, "better"), (False, "worse")])
+def test_the_verdict_says_which_way_a_difference_goes(db, higher_is_better, word):
+    collection = make_collection(topics=8)
+    make_judgments(collection)
+    collection.criteria.update(higher_is_better=higher_is_better)
+    for name, lowest in (("alpha", 4), ("beta", 1)):
+        for each in Judgment.objects.filter(summary__system__name=name):
+            Judgment.objects.filter(pk=each.pk).update(value=lowest + each.summary.topic_id % 2)
+    measured = Loop.objects.create(collection=collection, baseline="beta")
+    measured.held_out.set(collection.topics.all())
+    system, baseline = collection.systems.filter(name__in=["alpha", "beta"]).order_by("name")
+    measured.rounds.create(number=1, system=system, baseline=baseline)
+    Judgment.objects.filter(pk=Judgment.objects.order_by("pk")[0].pk).update(value=3)
+    assert f"The model is rated {word}" in loop_progress(measured).verdict
+
+
+def test_teaching_candidates_are_not_offered_as_systems(collection, owner_client):
+    loop()
+    page = owner_client.get("/collections/news/summarize/").text
+    assert 'value="alpha"' in page
+    assert "round1-teaching" not in page
 
 
 def test_the_form_starts_the_first_round_and_then_offers_only_what_may_change(

@@ -1,3 +1,5 @@
+import re
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from learning.summarizing.applying import MAX_CHARACTERS
@@ -28,6 +30,15 @@ def test_pasted_and_uploaded_documents_are_summarized_and_stay_text(owner_client
     assert "Document 2" in page
     assert "café of the &lt;b&gt;Müller" in page
     assert '<mark id="source-1">' in page
+
+
+def test_uploaded_text_is_still_there_for_a_try_with_another_model(owner_client):
+    files = [SimpleUploadedFile("a.txt", text.encode()) for text in (FIRST, SECOND)]
+    form = {"method": "lead", "budget": 20, "language": "en"}
+    kept = owner_client.post("/summarize/", form | {"files": files}).text
+    box = re.search(r"<textarea[^>]*>(.*)</textarea>", kept, re.DOTALL)[1]
+    again = owner_client.post("/summarize/", form | {"text": box, "budget": 200}).context
+    assert [each.document.text for each in again["extract"].documents] == [FIRST, SECOND]
 
 
 def test_too_much_text_is_refused(api):

@@ -12,6 +12,7 @@ from annotations.commands import SumloopCommand
 from annotations.corpus.lookup import create_collection
 from annotations.corpus.models import Collection, Membership
 from annotations.formats.importing import import_path
+from annotations.judgments.criteria import define_criterion
 from annotations.studies.invites import invite
 from annotations.studies.models import Study
 from learning.rounds.following import run_round
@@ -52,9 +53,11 @@ class Command(SumloopCommand):
     def _collection(self) -> Collection:
         if found := Collection.objects.filter(name=NAME, description=DESCRIPTION).first():
             return found
-        create_collection(NAME, description=DESCRIPTION)
+        collection = create_collection(NAME, description=DESCRIPTION)
+        # Declared first, so that the starter ratings and the study's share one scale.
+        define_criterion(collection, "responsiveness")
         self.say(import_path(BUNDLE, NAME).message)
-        return Collection.objects.get(name=NAME)
+        return collection
 
     def _study(self, collection: Collection) -> Study | None:
         latest = Round.objects.filter(loop__collection=collection).last()
