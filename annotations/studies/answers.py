@@ -17,7 +17,6 @@ from summarizers.errors import InputError
 Purpose, State = Assignment.Purpose, Assignment.State
 MAX_ANSWERS = 10_000
 _MAX_REVISION = 2**63
-_LIVE = ["state", "standing", "answers", "expires_at", "started_at", "finished_at", "seconds"]
 
 
 class Incomplete(InputError):
@@ -53,7 +52,7 @@ def save_answers(
         missing = _missing(assignment) if done and assignment.state == State.OPEN else None
         finishing = missing == []
         _keep_time(assignment, seconds or 0, finishing=finishing)
-        assignment.save(update_fields=_LIVE)
+        assignment.save(update_fields=places.LIVE_FIELDS)
         if finishing:
             _follow_up(assignment)
     if missing:
@@ -91,9 +90,7 @@ def _lock(assignment: Assignment, *, study: bool, participant: bool) -> None:
         places.lock_study(assignment.study)
     if participant:
         places.lock_participant(assignment.participant)
-    row = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk)
-    for name, value in row.values(*_LIVE).get().items():
-        setattr(assignment, name, value)
+    places.lock_assignment(assignment)
 
 
 def _retake_if_lapsed(assignment: Assignment) -> None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotations.studies import controls, places
 from annotations.studies.models import Assignment, Participant, Standing, Study, Task
 from annotations.studies.options import options_of
 from annotations.studies.ordering import balanced_order
+from annotations.studies.prepared import Slot, prepared
 
 Purpose, State = Assignment.Purpose, Assignment.State
 IN_HAND = Q(state=State.OPEN, standing__in=[Standing.COUNTED, Standing.CONTROL])
@@ -30,7 +32,7 @@ def claim_assignment(participant: Participant, after: Collection[UUID] = ()) -> 
         return None
     if study.state == Study.State.OPEN:
         introduce(participant)
-    held = sorted(participant.assignments.filter(IN_HAND), key=_turn)
+    held = sorted(_in_hand(participant.pk), key=_turn)
     if held:
         places.renew_leases(participant)
     assignment = next((each for each in held if each.key not in after), None)
@@ -74,12 +76,9 @@ def introduce(participant: Participant) -> None:
 def lease_page(participant: Participant, started_at: datetime | None = None) -> Assignment | None:
     """Take a place on a task. The study and the participant must be locked."""
     study = participant.study
-    own = participant.assignments.filter(purpose=Purpose.WORK).aggregate(
-        ever=Count("pk"),
-        kept=Count("pk", filter=Q(standing=Standing.COUNTED) | Q(state=State.DONE)),
-    )
+    (own,) = _with_page_counts(participant.pk)
     limit = page_limit(participant)
-    if limit is not None and own["kept"] >= limit:
+    if limit is not None and own.kept >= limit:
         return None
     task = _free_task(participant)
     # A lease that has run out is left alone until its page is needed.
@@ -87,7 +86,7 @@ def lease_page(participant: Participant, started_at: datetime | None = None) -> 
         task = _free_task(participant)
     if task is None:
         return None
-    has_lapsed = own["ever"] > own["kept"]
+    has_lapsed = own.ever > own.kept
     if has_lapsed and (lapsed := task.assignments.filter(participant=participant).first()):
         lapsed.study = study
         places.retake_place(lapsed)
@@ -99,9 +98,9 @@ def lease_page(participant: Participant, started_at: datetime | None = None) -> 
         study=study,
         participant=participant,
         task=task,
-        topic=task.topic,
+        topic_id=task.topic_id,
         started_at=started_at,
-        items=controls.with_check(participant, items, own["ever"] + 1),
+        items=controls.with_check(participant, items, own.ever + 1),
         expires_at=places.lease_end(study),
     )
 
@@ -118,14 +117,46 @@ def _turn(assignment: Assignment) -> tuple[int, bool, bool, int]:
 
 def _free_task(participant: Participant) -> Task | None:
     """More of a topic that the annotator has read, or else the topic with the fewest raters."""
-    own = Assignment.objects.filter(participant=participant)
-    had = own.filter(task=OuterRef("pk")).exclude(state=State.OPEN, standing=Standing.SURPLUS)
-    tasks = Task.objects.filter(~Exists(had), study=participant.study).select_related("topic")
+    study = participant.study_id
+    found = (
+        _task_on_familiar_topic(study, participant.pk)
+        or _emptiest_task(study, participant.pk, Task.Stage.OPENING.value)
+        or _emptiest_task(study, participant.pk, Task.Stage.FOLLOWING.value)
+    )
+    return found[0] if found else None
+
+
+@prepared
+def _task_on_familiar_topic(study: Slot, participant: Slot) -> QuerySet[Task]:
+    read = Assignment.objects.filter(participant=participant, purpose=Purpose.WORK).values("topic")
+    familiar = _tasks_not_had(study, participant).filter(topic__in=read)
     # Written as an exclusion so that SQLite searches by topic and not along the queue.
-    familiar = tasks.filter(topic__in=own.filter(purpose=Purpose.WORK).values("topic"))
-    if task := familiar.exclude(places=0).order_by("topic", "?").first():
-        return task
-    for stage in Task.Stage:
-        if task := tasks.filter(stage=stage, places__gt=0).order_by("-places", "pk").first():
-            return task
-    return None
+    return familiar.exclude(places=0).order_by("topic", "?")[:1]
+
+
+@prepared
+def _emptiest_task(study: Slot, participant: Slot, stage: Slot) -> QuerySet[Task]:
+    free = _tasks_not_had(study, participant).filter(stage=stage, places__gt=0)
+    return free.order_by("-places", "pk")[:1]
+
+
+def _tasks_not_had(study: Slot, participant: Slot) -> QuerySet[Task]:
+    own = Assignment.objects.filter(participant=participant, task=OuterRef("pk"))
+    had = own.exclude(state=State.OPEN, standing=Standing.SURPLUS)
+    return Task.objects.filter(~Exists(had), study=study)
+
+
+@prepared
+def _in_hand(participant: Slot) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(IN_HAND, participant=participant)
+
+
+@prepared
+def _with_page_counts(participant: Slot) -> QuerySet[Any]:
+    """The participant, with the pages of work that they `ever` had and those that they `kept`."""
+    work = Q(assignments__purpose=Purpose.WORK)
+    kept = Q(assignments__standing=Standing.COUNTED) | Q(assignments__state=State.DONE)
+    row = Participant.objects.filter(pk=participant).only("pk")
+    return row.annotate(
+        ever=Count("assignments", filter=work), kept=Count("assignments", filter=work & kept)
+    )

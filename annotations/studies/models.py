@@ -2,11 +2,14 @@ import uuid
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.apps import apps
 from django.db import models
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
 
 from annotations.corpus.models import MAX_ID_LENGTH, Collection, Summary, System, Topic
 from annotations.names import MAX_NAME_LENGTH
+from annotations.studies.prepared import Slot, prepared
 
 if TYPE_CHECKING:
     from annotations.judgments.models import Criterion
@@ -66,8 +69,7 @@ class Study(models.Model):
     @cached_property
     def asked(self) -> list["Criterion"]:
         """The criteria, in the order in which they are asked."""
-        links = Study.criteria.through.objects.filter(study=self).select_related("criterion")
-        return [link.criterion for link in links.order_by("pk")]
+        return _criteria_asked(self.pk)
 
 
 class Participant(models.Model):
@@ -184,7 +186,7 @@ class Assignment(models.Model):
     def texts(self) -> dict[str, str]:
         """The text of each item, by its id."""
         wanted = [item["summary"] for item in self.items if "summary" in item]
-        stored = dict(Summary.objects.filter(pk__in=wanted).values_list("pk", "text"))
+        stored = {each.pk: each.text for each in _summaries(*wanted)} if wanted else {}
         return {
             item["id"]: (stored[item["summary"]] or "") if "summary" in item else item["text"]
             for item in self.items
@@ -199,3 +201,15 @@ class Assignment(models.Model):
             "standing": self.standing,
             "repeat": self.repeat,
         }
+
+
+@prepared
+def _criteria_asked(study: Slot) -> QuerySet["Criterion"]:
+    link = Study.criteria.through.objects.filter(study=study, criterion=OuterRef("pk"))
+    criteria = apps.get_model("annotations", "Criterion").objects.filter(studies=study)
+    return criteria.order_by(Subquery(link.values("pk")))
+
+
+@prepared
+def _summaries(*pks: Any) -> QuerySet[Summary]:
+    return Summary.objects.filter(pk__in=pks).only("text")

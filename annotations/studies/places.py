@@ -4,30 +4,36 @@ Locks are taken in one order: study, participant, assignment.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import cast
+from functools import cache
+from typing import Any, cast
 
-from django.db.models import F
+from django.db.models import F, Model, QuerySet
 from django.utils import timezone
 
 from annotations.judgments.models import Comparison, Judgment, Remark
 from annotations.studies.kinds.lookup import kind_named
 from annotations.studies.models import Assignment, Participant, Standing, Study, Task
 from annotations.studies.options import options_of
+from annotations.studies.prepared import Slot, prepared
 from annotations.studies.progress import notice_if_filled
+
+# What can change in an assignment while it is worked on.
+LIVE_FIELDS = ["state", "standing", "answers", "expires_at", "started_at", "finished_at", "seconds"]
 
 
 def lock_study(study: Study) -> None:
     """Wait for the study's lock, and read what may have changed meanwhile."""
-    locked = Study.objects.select_for_update(no_key=True)
-    study.refresh_from_db(fields=["state", "raters", "options", "filled_at"], from_queryset=locked)
+    _lock(study, ["state", "raters", "options", "filled_at"])
 
 
 def lock_participant(participant: Participant) -> None:
-    locked = Participant.objects.select_for_update(no_key=True)
-    fields = ["excluded_at", "outcome", "consented_at"]
-    participant.refresh_from_db(fields=fields, from_queryset=locked)
+    _lock(participant, ["excluded_at", "outcome", "consented_at"])
+
+
+def lock_assignment(assignment: Assignment) -> None:
+    _lock(assignment, LIVE_FIELDS)
 
 
 def lease_end(study: Study) -> datetime:
@@ -109,3 +115,17 @@ def _add_places(changes: dict[int | None, int]) -> None:
         by_amount[amount].append(cast(int, task))
     for amount, tasks in by_amount.items():
         Task.objects.filter(pk__in=tasks).update(places=F("places") + amount)
+
+
+def _lock(row: Model, changing: Sequence[str]) -> None:
+    (fresh,) = _locking(type(row), *changing)(row.pk)
+    for name in changing:
+        setattr(row, name, getattr(fresh, name))
+
+
+@cache
+def _locking(model: type[Model], *fields: str) -> Callable[[int], list[Any]]:
+    def locked(pk: Slot) -> QuerySet[Any]:
+        return model._default_manager.select_for_update(no_key=True).filter(pk=pk).only(*fields)
+
+    return prepared(locked)

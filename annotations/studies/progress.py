@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, Exists, Q
+from django.db.models import Count, Exists, Q, QuerySet
 from django.utils import timezone
 
 from annotations.studies.models import Assignment, Standing, Study, Task
+from annotations.studies.prepared import Slot, prepared
 from annotations.studies.signals import study_filled
 
 
@@ -54,12 +55,22 @@ def notice_if_filled(study: Study) -> None:
 
 
 def _mark_filled(study: Study) -> None:
-    free = Task.objects.filter(study=study, stage__in=Task.Stage.values, places__gt=0)
-    if free.exists():
+    if _any_free_task(study.pk):
         return
+    free = _free_tasks(study)
     leased = Assignment.objects.filter(study=study, expires_at__isnull=False)
     newly = Study.objects.filter(~Exists(free), ~Exists(leased), pk=study.pk, filled_at=None)
     now = timezone.now()
     if newly.update(filled_at=now):
         study.filled_at = now
         study_filled.send(Study, study=study)
+
+
+@prepared
+def _any_free_task(study: Slot) -> QuerySet[Task]:
+    return _free_tasks(study).only("pk")[:1]
+
+
+def _free_tasks(study: Study | Slot) -> QuerySet[Task]:
+    # Naming every stage lets the queue's index be used.
+    return Task.objects.filter(study=study, stage__in=Task.Stage.values, places__gt=0)

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import QuerySet
 from django.http import Http404
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
@@ -14,7 +15,8 @@ from rest_framework.views import APIView
 
 from annotations.accounts.limits import count_bad_secret
 from annotations.accounts.secrets import hash_secret
-from annotations.studies.models import Assignment, Participant
+from annotations.studies.models import Assignment, Participant, Study
+from annotations.studies.prepared import Slot, prepared
 
 
 class AnnotatorAuthentication(TokenAuthentication):
@@ -28,8 +30,7 @@ class AnnotatorAuthentication(TokenAuthentication):
             raise
 
     def authenticate_credentials(self, key: str) -> tuple[Any, Any]:
-        found = Participant.objects.filter(token_hash=hash_secret(key), revoked_at=None)
-        if participants := list(found.select_related("study")):
+        if participants := _holders(hash_secret(key)):
             return AnonymousUser(), participants
         raise AuthenticationFailed("This link does not work. Ask the researcher for a new one.")
 
@@ -58,19 +59,21 @@ class AnnotatorView(APIView):
     permission_classes = [HasLink]
 
     def participant(self, study_name: str) -> Participant:
-        for participant in self._participants():
-            if participant.study.name == study_name:
+        own = {participant.study_id: participant for participant in self._participants()}
+        for study in _study_named(study_name):
+            if participant := own.get(study.pk):
+                participant.study = study
                 return participant
         raise Http404("This link is not for that study.")
 
-    def assignment(self, key: UUID | str) -> Assignment:
+    def assignment(self, key: UUID) -> Assignment:
         own = {participant.pk: participant for participant in self._participants()}
-        found = Assignment.objects.filter(key=key).select_related("topic", "task").first()
-        if found is None or found.participant_id not in own:
-            raise Http404("There is no such assignment.")
-        found.participant = own[found.participant_id]
-        found.study = found.participant.study
-        return found
+        for found in _assignment_keyed(key.hex):
+            if participant := own.get(found.participant_id):
+                (participant.study,) = _study(found.study_id)
+                found.participant, found.study = participant, participant.study
+                return found
+        raise Http404("There is no such assignment.")
 
     def finalize_response(self, *args: Any, **kwargs: Any) -> Any:
         response = super().finalize_response(*args, **kwargs)
@@ -79,3 +82,23 @@ class AnnotatorView(APIView):
 
     def _participants(self) -> list[Participant]:
         return self.request.auth  # type: ignore[return-value]
+
+
+@prepared
+def _holders(token_hash: Slot) -> QuerySet[Participant]:
+    return Participant.objects.filter(token_hash=token_hash, revoked_at=None)
+
+
+@prepared
+def _study_named(name: Slot) -> QuerySet[Study]:
+    return Study.objects.filter(name=name)
+
+
+@prepared
+def _study(pk: Slot) -> QuerySet[Study]:
+    return Study.objects.filter(pk=pk)
+
+
+@prepared
+def _assignment_keyed(key: Slot) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(key=key)

@@ -1,6 +1,6 @@
 """What an annotator is sent. No system, summary id or other person's answer is ever in it."""
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.templatetags.static import static
 from markdown_it import MarkdownIt
 
@@ -13,6 +13,7 @@ from annotations.studies.kinds.protocol import Json
 from annotations.studies.layout import lay_out, sentence_spans, shown_text
 from annotations.studies.models import Assignment, Participant, Study
 from annotations.studies.options import options_of
+from annotations.studies.prepared import Slot, prepared
 from annotations.studies.recruiting import PROLIFIC_RETURN
 
 Purpose, State = Assignment.Purpose, Assignment.State
@@ -22,7 +23,7 @@ _HISTORY = 200
 
 
 def describe_assignment(assignment: Assignment) -> Json:
-    study, topic = assignment.study, assignment.topic
+    study, (topic,) = assignment.study, _topic_row(assignment.topic_id)
     options = options_of(study)
     announced = assignment.purpose in (Purpose.PRACTICE, Purpose.QUALIFICATION)
     page = {
@@ -125,9 +126,8 @@ def _topic(study: Study, topic: Topic) -> Json:
         "references": [],
     }
     if options.sources:
-        earlier = Document.objects.filter(topic__in=topic.background.all())
-        described["documents"] = [_document(each) for each in topic.documents.all()]
-        described["background"] = [_document(each) for each in earlier.order_by("topic", "pk")]
+        described["documents"] = [_document(each) for each in _documents(topic.pk)]
+        described["background"] = [_document(each) for each in _background(topic.pk)]
     if options.references:
         # A reference that is itself being judged would be recognised.
         references = topic.summaries.filter(system__is_human=True, text__isnull=False)
@@ -143,3 +143,19 @@ def _document(document: Document) -> Json:
         "date": document.date,
         "text": document.text,
     }
+
+
+@prepared
+def _topic_row(pk: Slot) -> QuerySet[Topic]:
+    return Topic.objects.filter(pk=pk)
+
+
+@prepared
+def _documents(topic: Slot) -> QuerySet[Document]:
+    return Document.objects.filter(topic=topic)
+
+
+@prepared
+def _background(topic: Slot) -> QuerySet[Document]:
+    earlier = Topic.background.through.objects.filter(from_topic=topic).values("to_topic")
+    return Document.objects.filter(topic__in=earlier).order_by("topic", "position", "pk")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotations.judgments.criteria import check_value
@@ -10,6 +11,7 @@ from annotations.studies.kinds.protocol import Json, Kind, Page
 from annotations.studies.models import Assignment, Study
 from annotations.studies.options import options_of
 from annotations.studies.ordering import even_parts
+from annotations.studies.prepared import Slot, prepared
 from summarizers.errors import InputError
 
 
@@ -52,10 +54,7 @@ class Likert(Kind):
         return rating_key(answer["item"], criterion.name), cleaned
 
     def store(self, assignment: Assignment, changed: Sequence[Json]) -> None:
-        rows = {
-            (row.summary_id, row.criterion_id): row
-            for row in Judgment.objects.filter(assignment=assignment)
-        }
+        rows = {(row.summary_id, row.criterion_id): row for row in _judgments(assignment.pk)}
         now = timezone.now()
         touched, history = {}, []
         for answer in changed:
@@ -75,6 +74,11 @@ class Likert(Kind):
 
     def missing(self, assignment: Assignment) -> list[Json]:
         return unanswered(assignment) + _unexplained(assignment)
+
+
+@prepared
+def _judgments(assignment: Slot) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(assignment=assignment)
 
 
 def _unexplained(assignment: Assignment) -> list[Json]:

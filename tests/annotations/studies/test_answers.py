@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from annotations.judgments.models import EarlierValue, Judgment, Remark
 from annotations.studies.answers import _changes
 from annotations.studies.changing import set_state
+from annotations.studies.signals import study_filled
 from tests.annotations.studies.working import Rater, make_study, rating, study_of_texts
 
 
@@ -168,3 +169,18 @@ def test_time_on_task_is_what_the_desk_counted_until_the_page_was_done(rater, pa
 def test_a_rating_may_carry_its_comment(rater, page):
     rater.put(page, rating(page, 2, comment="Thin"))
     assert (Judgment.objects.get().value, Remark.objects.get().text) == (2, "Thin")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_fault_in_what_follows_a_full_study_does_not_fail_its_last_save(caplog):
+    def fail(**_):
+        raise RuntimeError("The next round cannot start.")
+
+    rater = Rater(study_of_texts("The dam broke."))
+    study_filled.connect(fail)
+    try:
+        assert rater.finish(rater.next())["done"]
+    finally:
+        study_filled.disconnect(fail)
+    assert stored() == (3, [])
+    assert "The next round cannot start." in caplog.text
