@@ -37,8 +37,8 @@ GENERIC: list[tuple[dict[str, Any], dict[str, dict[str, Any]]]] = [
         {
             "SupMMD, overrun": OVERRUN,
             "SupMMD, within the budget (default)": {},
-            "SupMMD, overrun, whole sentences": OVERRUN | {"compress": False},
-            "SupMMD, within the budget, whole sentences": {"compress": False},
+            "SupMMD, overrun, compression": OVERRUN | {"compress": True},
+            "SupMMD, within the budget, compression": {"compress": True},
             "SupMMD, overrun, then the GA": OVERRUN | {"search": "genetic"},
         },
     ),

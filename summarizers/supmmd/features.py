@@ -22,6 +22,8 @@ SURFACE_FEATURES = (
     "paragraph start",
     "query overlap",
 )
+# The paper adds these two only for its corpus with queries.
+QUERY_FOCUSED_FEATURES = ("paragraph start", "query overlap")
 
 
 def surface_features(encoder: Encoder) -> np.ndarray:

@@ -19,7 +19,7 @@ class Kernel:
 
     @classmethod
     def scaled(cls, gamma: float, typical_distance: float) -> Self:
-        """The paper's values of γ are for its authors' scaling: γ ÷ the typical distance."""
+        """γ ÷ the typical distance. The authors' program doubles it, which folds do not favour."""
         return cls(gamma / typical_distance)
 
     def of_cosines(self, cosines: np.ndarray) -> np.ndarray:

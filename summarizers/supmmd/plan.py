@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from summarizers import embeddings
 from summarizers.errors import InputError
+from summarizers.supmmd.features import QUERY_FOCUSED_FEATURES
 from summarizers.supmmd.history import History
 from summarizers.supmmd.recipe import GENERIC, GRID, UPDATE, Recipe, listed_options
 from summarizers.supmmd.targets import good_texts, judged_criteria, judged_texts
@@ -26,6 +27,7 @@ class Plan:
     recipe: Recipe
     options: dict[str, tuple[float, ...]]
     criteria: dict[str, float]
+    unused_features: tuple[str, ...]
     topics: list[Topic]
     offered: int
     budget: int | None
@@ -48,8 +50,17 @@ class Plan:
                 "SupMMD learns from references, and no topic has any. Import references, or "
                 "learn from people with --set oracle=ratings or --set oracle=pyramid."
             )
-        options = _options(settings, recipe)
-        return cls(recipe, options, criteria, usable, len(topics), settings.budget, settings.seed)
+        queried = any(topic.title or topic.query for topic in usable)
+        return cls(
+            recipe=recipe,
+            options=_options(settings, recipe),
+            criteria=criteria,
+            unused_features=() if queried or settings.preset != "paper" else QUERY_FOCUSED_FEATURES,
+            topics=usable,
+            offered=len(topics),
+            budget=settings.budget,
+            seed=settings.seed,
+        )
 
     @property
     def learned_criteria(self) -> list[str]:

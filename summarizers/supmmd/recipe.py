@@ -48,15 +48,15 @@ class Recipe:
 
 GENERIC: dict[Preset, Recipe] = {
     "paper": Recipe(),
-    "best": Recipe(coverage=1.0, compress=True, search="beam", overrun=False),
+    "best": Recipe(coverage=1.0, search="beam", overrun=False),
 }
 UPDATE: dict[Preset, Recipe] = {
     "paper": Recipe(update=True, gamma=2.2, beta=0.02, lambda_=0.5, r=0.01),
     "best": replace(GENERIC["best"], update=True, lambda_=0.5),
 }
-# The ranges that the paper searched.
+# The ranges that the paper searched. Its γ of 1 to 4 is 2 to 8 here.
 GRID: dict[str, tuple[float, ...]] = {
-    "gamma": (1.0, 2.0, 2.5, 3.0, 4.0),
+    "gamma": (2.0, 2.5, 3.5, 5.0, 8.0),
     "beta": (0.01, 0.02, 0.04, 0.08, 0.16),
     "lambda_": (0.25, 0.375, 0.5, 0.625),
     "r": (0.0, 0.001, 0.003, 0.01),

@@ -7,7 +7,7 @@ import numpy as np
 from summarizers.errors import InputError
 from summarizers.supmmd.course import Course, Progress
 from summarizers.supmmd.examples import Lesson
-from summarizers.supmmd.features import surface_features
+from summarizers.supmmd.features import SURFACE_FEATURES, surface_features
 from summarizers.supmmd.history import History
 from summarizers.supmmd.oracles import extract_oracle
 from summarizers.supmmd.plan import Plan
@@ -48,6 +48,7 @@ def lessons_from(plan: Plan, progress: Progress) -> list[Lesson]:
             Pool.of(topic, update=recipe.update, with_entities="entities" in recipe.kernels)
         )
     frequencies = Frequencies.of([pool.terms for pool in pools])
+    used = ~np.isin(SURFACE_FEATURES, plan.unused_features)
     lessons = []
     for done, pool in enumerate(pools, start=len(pools)):
         progress(done / len(pools) / 2, f"Extracting the oracle of topic {pool.topic.id}")
@@ -56,7 +57,7 @@ def lessons_from(plan: Plan, progress: Progress) -> list[Lesson]:
         words = plan.budget or pool.topic.budget or target_length(pool.topic, texts)
         if oracle := extract_oracle(pool, target, words, recipe.oracle):
             encoder = Encoder(pool, frequencies, counted=True)
-            lessons.append(Lesson(encoder, surface_features(encoder), target, words, oracle))
+            lessons.append(Lesson(encoder, surface_features(encoder) * used, target, words, oracle))
     if not lessons:
         raise InputError(
             "No topic's documents share a word with its references, so there is nothing to learn. "

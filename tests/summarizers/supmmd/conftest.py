@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from summarizers.supmmd import SupMMD
@@ -11,4 +13,4 @@ def best():
 
 @pytest.fixture(scope="package")
 def paper():
-    return SupMMD(preset="paper").fit(stories(6))
+    return SupMMD(preset="paper").fit([replace(topic, query="Why?") for topic in stories(6)])

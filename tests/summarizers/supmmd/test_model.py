@@ -49,6 +49,13 @@ def test_it_learns_where_the_important_sentences_stand(best, paper):
     assert lines(UnsupMMD().summarize(NEW)) != set(facts("new"))
 
 
+def test_the_paper_preset_weighs_paragraph_starts_only_where_topics_have_queries(best, paper):
+    unqueried = SupMMD(preset="paper", epochs=3).fit(stories(2))
+    assert unqueried.named_weights()["paragraph start"] == 0
+    for model in (best, paper):
+        assert model.named_weights()["paragraph start"] > 0
+
+
 def test_importance_has_a_mean_of_one(best):
     assert np.mean([value for _, value in best.importance(NEW)]) == pytest.approx(1)
 
@@ -86,10 +93,11 @@ def test_searching_on_improves_on_greedy_selection(search):
     assert searched > greedy + 1e-4
 
 
-def test_a_compressed_sentence_points_at_its_source(best):
+def test_a_sentence_is_whole_unless_compressed_and_then_points_at_its_source(best):
     text = "Police said that the council closed the old bridge over the river on Monday."
     topic = one_document(f"{text} Engineers found a deep crack in its middle arch.", budget=18)
-    sentence, _ = best.summarize(topic).sentences
+    assert all(each.text in topic.documents[0].text for each in best.summarize(topic).sentences)
+    sentence, _ = changed(best, compress=True).summarize(topic).sentences
     assert sentence.text == "The council closed the old bridge over the river."
     assert (sentence.start, sentence.end) == (0, len(text))
 
