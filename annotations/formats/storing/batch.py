@@ -21,6 +21,7 @@ from annotations.formats.storing.staging import Staging
 from annotations.formats.storing.studies import StudyNames, store_study
 from annotations.formats.storing.target import Target
 from annotations.judgments.models import Origin
+from annotations.pyramids import exchange
 from summarizers.errors import InputError
 
 
@@ -173,6 +174,7 @@ class Batch:
         for later in self._later:
             with self._problems.at(later.place):
                 later.store(target)
+        exchange.merge_unnamed(target)
         target.notes += lookalike_notes(target.collection)
 
     def _write_judgments(self, target: Target, criteria: Criteria, *, dry_run: bool) -> None:
