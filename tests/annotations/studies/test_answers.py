@@ -73,6 +73,8 @@ def test_done_with_a_question_blank_keeps_the_answers_and_names_the_gap(rater, p
         {"item": ["nope"]},
         {"revision": -1},
         {"revision": "new"},
+        {"span": [0, 2], "label": "unclear"},  # which this study does not ask for
+        {"sentence": 0, "label": "supported"},
     ],
     ids=lambda fault: str(fault)[:30],
 )
