@@ -44,6 +44,9 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
     limit = settings.MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if str(length).isdecimal() and int(length) > limit:
         return refuse(request, 413, f"The request is over the limit of {limit // 2**20:,} MB.")
+    # Django would read such a body as empty, and a save would be acknowledged with nothing stored.
+    if not length and "chunked" in request.META.get("HTTP_TRANSFER_ENCODING", "").lower():
+        return refuse(request, 411, "Send the request with a Content-Length, not in chunks.")
     # PostgreSQL cannot even compare a text that holds one.
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
         return refuse(request, 400, "The address holds a null character.")

@@ -66,6 +66,11 @@ def test_requests_past_the_limits_are_refused(api):
     assert api.get("/api/v1/jobs/?kind=%00").status_code == 400
 
 
+def test_a_body_sent_in_chunks_is_refused_and_not_taken_for_an_empty_one(api):
+    reply = api.generic("POST", "/api/v1/tokens/", HTTP_TRANSFER_ENCODING="chunked")
+    assert reply.status_code == 411 and "Content-Length" in reply.json()["detail"]
+
+
 def test_lists_are_paged_as_asked(api):
     for name in "abc":
         api.post("/api/v1/tokens/", {"name": name})
