@@ -9,9 +9,12 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
 
 from celery import current_app, signals
 from django.db import connections
+
+from jobs.models import Lane
 
 
 class Slot:
@@ -32,7 +35,7 @@ class Slot:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.dup2(2, 1)  # a command's stdout may be promised to hold only JSON
-        os.nice(niceness)
+        _give_way(niceness, self.lane)
         signals.task_prerun.connect(self._note_start)
         signals.task_postrun.connect(self._note_end)
         current_app.conf.worker_name = worker
@@ -52,6 +55,15 @@ class Slot:
     def _note_end(self, **details: object) -> None:
         self.busy_with.value = 0
         connections.close_all()
+
+
+def _give_way(niceness: int, lane: str) -> None:
+    os.nice(niceness)
+    # However nice it is, a process finishes its slice of time, and a save may wait for several.
+    # Under Linux's idle policy it yields at once.
+    if niceness and lane == Lane.LONG and hasattr(os, "SCHED_IDLE"):
+        with suppress(OSError):  # some sandboxes forbid it
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def exit_with_parent(parent: int, signal_number: int = signal.SIGKILL) -> None:

@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.db import connections
 
 from annotations.judgments.models import Annotator
-from benchmarks.services import redis_server, wait_for
+from benchmarks.services import descendants, redis_server, wait_for
 from jobs.folder_broker import broker_settings
 from jobs.following import follow
 from jobs.kinds import JobKind, register
@@ -102,6 +102,19 @@ def test_steps_fan_out_and_a_short_job_passes_the_long_one(gate, start_worker):
     assert ended(launch("quick", title="short")).state == "done"
     gate.touch()
     assert (ended(long).state, len(runs(gate))) == ("done", 5)
+
+
+def test_long_jobs_give_way_to_annotators(start_worker, settings):
+    settings.JOBS_NICENESS = 1
+    worker = start_worker()
+
+    def gives_way():
+        slots = descendants(worker.pid)
+        niceness = [os.getpriority(os.PRIO_PROCESS, pid) - os.nice(0) for pid in slots]
+        policies = sorted(map(os.sched_getscheduler, slots))
+        return niceness == [1, 1] and policies == [os.SCHED_OTHER, os.SCHED_IDLE]
+
+    wait_for(gives_way, "both lanes to be nice, and the long one idle", 30)
 
 
 @on_each_broker
