@@ -1,8 +1,9 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/sumloop
 # PyPI's torch for Linux brings gigabytes of GPU libraries that sumloop never uses.
+# The versions are those of pyproject.toml, or the next step would fetch PyPI's after all.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN /opt/sumloop/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch
+RUN /opt/sumloop/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" "torch>=2.6,<2.14"
 COPY . /source
 RUN /opt/sumloop/bin/pip install --no-cache-dir /source
 

@@ -15,6 +15,8 @@ x-sumloop: &sumloop
     SUMLOOP_SECRET_KEY: ${SUMLOOP_SECRET_KEY:-}
     SUMLOOP_WEB_PROCESSES: ${SUMLOOP_WEB_PROCESSES:-}
     SUMLOOP_WORKERS: ${SUMLOOP_WORKERS:-}
+    SUMLOOP_WORKER_NICENESS: ${SUMLOOP_WORKER_NICENESS:-}
+    SUMLOOP_LEASE_SECONDS: ${SUMLOOP_LEASE_SECONDS:-}
   depends_on:
     postgres:
       condition: service_healthy
@@ -43,6 +45,8 @@ services:
   worker:
     <<: *sumloop
     command: [sumloop, worker]
+    # Niceness counts only within a container. This is what lets annotators come before jobs.
+    cpu_shares: 128
     healthcheck:
       test: [CMD, sumloop, worker, --check]
       interval: 1m

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import threading
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,15 @@ def test_the_containers_have_health_checks_and_no_secret_or_root_user():
             if re.search("PASSWORD|SECRET|DATABASE", name):
                 assert re.search(r"\$\{\w+(:\?|:-\})", value), name
     assert re.search(r"^USER [1-9]", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+
+
+def test_the_image_is_built_from_every_package_and_with_a_torch_that_sumloop_accepts():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    (torch,) = [each for each in project["project"]["dependencies"] if each.startswith("torch")]
+    assert f'"{torch}"' in (ROOT / "Dockerfile").read_text()
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    copied = re.findall("^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert {*packages, project["project"]["readme"], "pyproject.toml"} <= set(copied)
 
 
 def on_loopback(words, port):
