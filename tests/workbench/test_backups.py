@@ -3,6 +3,7 @@ import io
 import json
 import stat
 import threading
+from contextlib import contextmanager
 
 import pytest
 from django.apps import apps
@@ -107,7 +108,41 @@ def test_neither_command_writes_over_anything(collection, tmp_path):
         call_command("restore", str(path))
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite can be given a size limit")
+def test_a_backup_is_not_sent_through_a_terminal(monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    with pytest.raises(CommandError, match="terminal"):
+        call_command("backup", "-")
+
+
+# SQLite is held to its present size. PostgreSQL has no such limit, so it gives a full disk's error.
+FILL_AND_FREE = {
+    "sqlite": (["VACUUM", "PRAGMA max_page_count = 1"], "PRAGMA max_page_count = 1000000000"),
+    "postgresql": (
+        [
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql "
+            "AS 'BEGIN RAISE disk_full; END'",
+            *(
+                f"CREATE TRIGGER no_room AFTER INSERT OR UPDATE ON {model._meta.db_table} "
+                "EXECUTE FUNCTION no_room()"
+                for model in (Collection, Document)
+            ),
+        ],
+        "DROP FUNCTION no_room CASCADE",
+    ),
+}
+
+
+@contextmanager
+def full_database():
+    filling, freeing = FILL_AND_FREE[connection.vendor]
+    for statement in filling:
+        connection.cursor().execute(statement)
+    try:
+        yield
+    finally:
+        connection.cursor().execute(freeing)
+
+
 def test_a_full_database_refuses_plainly_and_works_again_once_there_is_room(collection, api):
     def fill(run):
         with run.finishing():
@@ -117,15 +152,11 @@ def test_a_full_database_refuses_plainly_and_works_again_once_there_is_room(coll
     job = launch("large", title="large")
     before = list(Document.objects.values())
     order = {"name": "more", "description": "x" * 2**20}
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        cursor.execute("PRAGMA max_page_count = 1")  # which means: no more than now
-        try:
-            assert "disk is full" in run_now(job).error
-            refusal = api.post("/api/v1/collections/", order, "json")
-        finally:
-            cursor.execute("PRAGMA max_page_count = 1000000000")
-        assert cursor.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    with full_database():
+        assert "disk is full" in run_now(job).error
+        refusal = api.post("/api/v1/collections/", order, "json")
+    if connection.vendor == "sqlite":
+        assert connection.cursor().execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert refusal.status_code == 507 and "disk is full" in refusal.json()["detail"]
     assert list(Document.objects.values()) == before
     assert api.post("/api/v1/collections/", order, "json").status_code == 201

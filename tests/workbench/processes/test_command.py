@@ -59,6 +59,7 @@ def test_help_lists_the_commands_and_makes_no_database(tmp_path):
         (["serve", "--port", "many"], {}, "invalid int value"),
         (["restore", "absent.backup"], {}, "No such file or directory: absent.backup"),
         (["worker"], {"SUMLOOP_WORKERS": "all"}, "SUMLOOP_WORKERS must be a whole number"),
+        (["check"], {"SUMLOOP_URL": "https://lab.example/sumloop"}, "with no path"),
         (["worker"], {"DATABASE_URL": "mysql://ana:hidden@localhost/x"}, "postgres://"),
     ],
 )

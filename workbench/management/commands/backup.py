@@ -29,6 +29,11 @@ class Command(SumloopCommand):
     def handle(self, *args: Any, path: str | None, out: str | None, **options: Any) -> None:
         place = path or out or f"{settings.SUMLOOP_HOME}/backups/"
         if place == "-":
+            if sys.stdout.isatty():  # which would change its line ends, and so spoil it
+                raise InputError(
+                    "A backup cannot go through a terminal. Send it to a file or a pipe, "
+                    "and give -T to `docker compose exec` or `ssh`."
+                )
             write_backup(sys.stdout.buffer)
             note_backup("standard output")
             return
