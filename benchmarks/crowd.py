@@ -5,6 +5,7 @@ import random
 import threading
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -37,9 +38,17 @@ def write_corpus(folder: Path, systems: int, copies: int = 1) -> Path:
 
 
 def open_study(
-    site: Deployment, criteria: str, raters: int, page_size: int, annotators: int, name: str = STUDY
+    site: Deployment,
+    criteria: str,
+    raters: int,
+    page_size: int,
+    annotators: int,
+    name: str = STUDY,
+    systems: Sequence[str] = (),
 ) -> list[str]:
     options = ["--criteria", criteria, "--raters", raters, "--set", f"page_size={page_size}"]
+    if systems:
+        options += ["--systems", ",".join(systems)]
     site.run("study", "create", name, "--collection", COLLECTION, *options)
     invited = json.loads(site.run("study", "invite", name, "--count", annotators, "--json"))
     return [each["token"] for each in invited["annotators"]]

@@ -1,6 +1,8 @@
 """200 annotators rate DUC 2006 for five minutes while θ trains, against one annotator alone.
 
 python -m benchmarks.load [--seconds 300] [--set-up embedded|server]
+
+Each set-up takes about a minute more than its seconds. A shorter run has a smaller study.
 """
 
 import argparse
@@ -15,12 +17,13 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks import crowd
 from benchmarks.corpora import corpus
 from benchmarks.deployment import SET_UPS, Client, Deployment, deployment
+from benchmarks.services import wait_for
 
 CRITERIA = "coherence,fluency"
 PAGE_SIZE = 5
-SUMMARIES = (
-    "SELECT m.id FROM annotations_summary m JOIN annotations_system s ON s.id = system_id "
-    "WHERE NOT is_human AND text IS NOT NULL"
+SYSTEMS = (
+    "SELECT s.name, count(*) FROM annotations_summary JOIN annotations_system s "
+    "ON s.id = system_id WHERE NOT is_human AND text IS NOT NULL GROUP BY s.name ORDER BY s.name"
 )
 
 
@@ -28,9 +31,26 @@ def milliseconds(seconds: list[float], percentile: int) -> float:
     return 1000 * statistics.quantiles(seconds, n=100)[percentile - 1]
 
 
-def time_alone(site: Deployment, token: str) -> list[float]:
+def print_times(label: str, seconds: list[float]) -> None:
+    marks = ", ".join(f"p{each} {milliseconds(seconds, each):.1f} ms" for each in (50, 95, 99))
+    print(f"  {label}: {len(seconds):,} saves, {marks}", flush=True)
+
+
+def size_study(site: Deployment, ratings: float) -> tuple[list[str], int, int]:
+    """The systems, their number of summaries, and the raters of each, for so many ratings."""
+    systems = site.query(SYSTEMS)
+    raters = max(2, math.ceil(ratings / sum(count for _, count in systems)))
+    chosen, summaries = [], 0
+    for name, count in systems:
+        if summaries * raters < ratings:
+            chosen.append(name)
+            summaries += count
+    return chosen, summaries, raters
+
+
+def time_alone(site: Deployment, token: str, pages: int) -> list[float]:
     rater = crowd.Rater(Client(site.port, token), 0, 0.1, threading.Event(), "alone")
-    for _ in range(23):
+    for _ in range(3 + pages):
         rater.rate_page()
     return rater.save_seconds[30:]  # the first are slow, and would flatter the ratio
 
@@ -41,19 +61,26 @@ def rate_until_full(rater: crowd.Rater) -> None:
         pass
 
 
-def keep_training(researcher: Client, seconds: float) -> float:
-    """Returns the share of the time for which a training job was running."""
-    deadline, states, job = time.monotonic() + seconds, [], None
+def look_at(researcher: Client, job: dict) -> dict:
+    _, job = researcher.call("GET", job["url"])
+    if job["state"] == "failed":
+        raise RuntimeError(job["error"])
+    return job
+
+
+def keep_training(researcher: Client, job: dict, seconds: float) -> str:
+    """Jobs give way to annotators, so this also says how far they got."""
+    deadline, running, finished = time.monotonic() + seconds, [], 0
     while time.monotonic() < deadline:
-        if job is None or job["is_over"]:
-            _, job = crowd.start_training(researcher, len(states) + 1)
+        if job["is_over"]:
+            finished += 1
+            _, job = crowd.start_training(researcher, 1 + finished)
         time.sleep(1)
-        _, job = researcher.call("GET", job["url"])
-        if job["state"] == "failed":
-            raise RuntimeError(job["error"])
-        states.append(job["state"] == "running")
+        job = look_at(researcher, job)
+        running.append(job["state"] == "running")
     researcher.call("POST", f"{job['url']}cancel/")
-    return statistics.mean(states)
+    share, done = statistics.mean(running), finished + job["progress"]
+    return f"training ran for {share:.0%} of the time, and got through {done:.2f} jobs"
 
 
 def miscounted(site: Deployment, summaries: int, raters: int) -> int:
@@ -67,31 +94,31 @@ def miscounted(site: Deployment, summaries: int, raters: int) -> int:
 
 def run(site: Deployment, annotators: int, seconds: float, pause: float) -> bool:
     site.run("import", corpus("duc2006"), "--collection", crowd.COLLECTION)
-    summaries = len(site.query(SUMMARIES))
-    # Just more work than the time allows. What is left is then done at full speed, untimed.
-    raters = math.ceil(1.1 * annotators * seconds / pause / (2 * summaries))
-    tokens = crowd.open_study(site, CRITERIA, raters, PAGE_SIZE, annotators)
+    # Work for the whole time, and a page to spare. What is left is done at full speed, untimed.
+    systems, summaries, raters = size_study(site, annotators * (seconds / pause / 2 + PAGE_SIZE))
+    tokens = crowd.open_study(site, CRITERIA, raters, PAGE_SIZE, annotators, systems=systems)
     (single,) = crowd.open_study(site, CRITERIA, 1, PAGE_SIZE, 1, name="alone")
     researcher = site.administrator()
     site.serve()
-    alone = time_alone(site, single)
+    alone = time_alone(site, single, pages=max(2, round(seconds / 15)))
+    print_times("alone", alone)
+    _, job = crowd.start_training(researcher, 1)
+    wait_for(lambda: look_at(researcher, job)["state"] != "queued", "the training to start", 300)
     hurry = threading.Event()
     people = [crowd.Rater(Client(site.port, t), n, pause, hurry) for n, t in enumerate(tokens)]
     with ThreadPoolExecutor(annotators) as pool:
         rating = pool.map(rate_until_full, people)
         try:
-            training = keep_training(researcher, seconds)
+            training = keep_training(researcher, job, seconds)
         finally:
             hurry.set()
         list(rating)
     together = [each for person in people for each in person.save_seconds]
+    print_times(f"{annotators} at once", together)
     errors = sum((person.errors for person in people), Counter())
     wrong = miscounted(site, summaries, raters)
-    for label, times in (("alone", alone), (f"{annotators} at once", together)):
-        median, p95 = milliseconds(times, 50), milliseconds(times, 95)
-        print(f"  {label}: {len(times):,} saves, median {median:.1f} ms, p95 {p95:.1f} ms")
     print(f"  ratio of p95: {milliseconds(together, 95) / milliseconds(alone, 95):.2f} (aim: 3)")
-    print(f"  training ran for {training:.0%} of the time; errors: {dict(errors) or 0}")
+    print(f"  {training}; errors: {dict(errors) or 0}")
     print(f"  summaries over or under their {raters} raters: {wrong} of {summaries:,}")
     return not errors and not wrong
 
