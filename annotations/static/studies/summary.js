@@ -4,6 +4,13 @@ import { drawText, keyboardSelection, selectedSpan, slice } from "./text.js";
 
 const PROBLEMS = { u: "unsupported", r: "repeated", q: "unclear" };
 
+// The marking buttons float over a long summary only once words are selected in it. Any sooner,
+// they would look like its end. They stay, since a tap on one clears the selection first.
+document.addEventListener("selectionchange", () => {
+  const { isCollapsed, anchorNode } = getSelection();
+  if (!isCollapsed) anchorNode.parentElement?.closest(".summary")?.classList.add("selecting");
+});
+
 export class SummaryCard {
   #sentence = -1;
   #selection = null;

@@ -1,6 +1,7 @@
 """In Chromium: what the annotator sees, and the marks that they make."""
 
 import pytest
+from playwright.sync_api import expect
 
 from annotations.judgments.models import Judgment, Remark
 from tests.annotations.studies.working import make_study, study_of_texts
@@ -132,3 +133,21 @@ def test_the_page_names_no_system_and_axe_finds_nothing_serious(desk, collection
     kept = desk.page.content() + desk.page.evaluate("JSON.stringify(localStorage)")
     assert not any(name in kept for name in ("alpha", "beta", "gamma"))
     assert desk.serious_faults() == []
+
+
+def test_on_a_phone_the_marking_buttons_cover_no_text_until_words_are_selected(desk, db):
+    desk.page.set_viewport_size({"width": 360, "height": 640})
+    desk.open(study_of_texts("The dam broke. " + "Farms were flooded. " * 60, spans=True))
+    expect(desk.page.locator(".marking")).not_to_be_in_viewport()
+    drag_over(desk, "dam")
+    expect(desk.page.locator(".marking")).to_be_in_viewport()
+
+
+def test_on_a_phone_losing_the_connection_does_not_move_the_scale(desk, db):
+    desk.page.set_viewport_size({"width": 360, "height": 640})
+    desk.open(study_of_texts("The dam broke."))
+    before = desk.page.locator(".scale").bounding_box()
+    desk.page.context.set_offline(True)
+    desk.press("3")
+    desk.shows("#trouble", "No connection")
+    assert desk.page.locator(".scale").bounding_box() == before
