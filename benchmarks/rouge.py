@@ -3,8 +3,8 @@
     python -m benchmarks.rouge [TOPICS]
 
 Every summary of DUC 2004 and 2006. Perl needs about 20 minutes for 2006; TOPICS cuts that corpus
-short for Perl and `rouge-score`. Times are CPU seconds, and ours start
-with empty caches of words and stems.
+short for Perl and `rouge-score`. Times are CPU seconds. Ours is the median of five runs, each
+starting with empty caches of words and stems.
 """
 
 import csv
@@ -26,11 +26,14 @@ RUNS = {
     "duc2004": ("-n 4 -m -l 100 -x -f A -p 0.5 -t 0", VARIANTS[:4], 100),
     "duc2006": ("-n 4 -w 1.2 -m -2 4 -u -f A -p 0.5 -t 0", VARIANTS, None),
 }
+Timed = tuple[dict[tuple[str, int, int], tuple[float, ...]], float]
 
 
-def ours(
-    topics: Sequence[Topic], variants: Sequence[Variant], limit: int | None
-) -> tuple[dict[tuple[str, int, int], tuple[float, ...]], float]:
+def ours(topics: Sequence[Topic], variants: Sequence[Variant], limit: int | None) -> Timed:
+    return sorted((cold_run(topics, variants, limit) for _ in range(5)), key=lambda run: run[1])[2]
+
+
+def cold_run(topics: Sequence[Topic], variants: Sequence[Variant], limit: int | None) -> Timed:
     for cached in (*vars(tokens).values(), ngrams.encode):
         getattr(cached, "cache_clear", lambda: None)()
     started = time.process_time()

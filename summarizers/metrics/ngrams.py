@@ -93,7 +93,8 @@ class SharedCounts:
 
 def shared_counts(references: Encoded, texts: Encoded, patterns: Sequence[Pattern]) -> SharedCounts:
     reference_of, reference_keys = _keys(references, patterns)
-    known, columns = np.unique(reference_keys, return_inverse=True)
+    known, _ = _tally(reference_keys)
+    columns = known.searchsorted(reference_keys)
     shape = len(references.lengths), len(known)
     counts = np.bincount(reference_of * shape[1] + columns, minlength=shape[0] * shape[1])
 
@@ -101,7 +102,7 @@ def shared_counts(references: Encoded, texts: Encoded, patterns: Sequence[Patter
     columns = known.searchsorted(keys)
     shared = np.concatenate([known, [0]])[columns] == keys
     width = len(known) + 1
-    cells, times = np.unique((text_of * width + columns)[shared], return_counts=True)
+    cells, times = _tally((text_of * width + columns)[shared])
     totals = sum(np.maximum(texts.lengths - reach, 0) for _, reach in patterns)
     return SharedCounts(*np.divmod(cells, width), times, np.asarray(totals), counts.reshape(shape))
 
@@ -121,3 +122,12 @@ def _keys(texts: Encoded, patterns: Sequence[Pattern]) -> tuple[np.ndarray, np.n
         owners.append(texts.text_of[starts])
         keys.append(key[starts])
     return np.concatenate(owners), np.concatenate(keys)
+
+
+def _tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with counts, whose overhead is most of its time on a topic's few n-grams."""
+    values = np.sort(values)
+    changes = np.ones(len(values) + 1, dtype=bool)
+    changes[1:-1] = values[1:] != values[:-1]
+    edges = changes.nonzero()[0]
+    return values[edges[:-1]], edges[1:] - edges[:-1]

@@ -15,15 +15,13 @@ _STEP_4 = (
     "ement", "ance", "ence", "able", "ible", "ant", "ism", "ate", "iti", "ous", "ive", "ize",
     "al", "er", "ic", "ou",
 )  # fmt: skip
-# Each rule: its suffixes, longest first; what replaces them; the measure that the stem must pass.
-_RULES: tuple[tuple[tuple[str, ...], dict[str, str], int], ...] = (
-    (tuple(_STEP_2), _STEP_2, 0),
-    (tuple(_STEP_3), _STEP_3, 0),
-    (_STEP_4, {}, 1),
-    (("ment",), {}, 1),
-)
-# Most words end in none of these pairs of letters, and are spared the rules.
-_ENDINGS = frozenset(each[-2:] for each in (*_STEP_2, *_STEP_3, *_STEP_4, "ent", "ion", "ll"))
+# Each step: its suffixes, longest first, and their replacements; the measure that a stem must pass.
+_STEPS = ((_STEP_2, 0), (_STEP_3, 0), (dict.fromkeys(_STEP_4, ""), 1), ({"ment": ""}, 1))
+# Filed by their last two letters, which rule most of them out at one look.
+_RULES = [
+    ({end[-2:]: [rule for rule in step.items() if rule[0][-2:] == end[-2:]] for end in step}, least)
+    for step, least in _STEPS
+]
 _SHAPES = str.maketrans(
     dict.fromkeys("bcdfghjklmnpqrstvwxz0123456789", "C") | dict.fromkeys("aeiou", "V")
 )
@@ -33,13 +31,12 @@ _SHORT_SYLLABLE = re.compile("C+VC")
 def porter(word: str) -> str:
     """The stem of a word of lower-case ASCII letters and digits."""
     word = _without_inflection(word) if word.endswith(("s", "ed", "ing", "y")) else word
-    if word[-2:] not in _ENDINGS and not word.endswith("e"):
-        return word
-    for suffixes, replacements, least in _RULES:
-        if word.endswith(suffixes):
-            suffix = next(filter(word.endswith, suffixes))
-            if _measure(stem := word.removesuffix(suffix)) > least:
-                word = stem + replacements.get(suffix, "")
+    for by_ending, least in _RULES:
+        for suffix, replacement in by_ending.get(word[-2:], ()):
+            if word.endswith(suffix):
+                if _measure(stem := word.removesuffix(suffix)) > least:
+                    word = stem + replacement
+                break
     if word.endswith(("ent", "sion", "tion")) and _measure(word[:-3]) > 1:
         word = word[:-3]
     if word.endswith("e") and _measure(word[:-1]) > 0 and not _is_short(word[:-1]):

@@ -111,3 +111,17 @@ def test_pyramid_falls_back_on_imported_scores(sumloop, collection):
 def test_bad_input_gets_one_plain_message(sumloop, study, options, reason):
     with pytest.raises(CommandError, match=reason):
         sumloop(f"score news {options}")
+
+
+@pytest.mark.parametrize(
+    ("metric", "reference", "text", "recall"),
+    [
+        ("l", "The dam broke.\nFarms were flooded.", "Farms were flooded.\nThe dam broke.", 1),
+        ("1", "she says", "she say", 0.5),
+        *(("2", text, text, 1) for text in ("बांध टूट गया।", "Το φράγμα έσπασε.", "انهار السد.")),
+    ],
+)
+def test_known_values_of_rouge_hold_through_the_command(sumloop, metric, reference, text, recall):
+    Summary.objects.filter(system__is_human=True).update(text=reference)
+    Summary.objects.filter(system__is_human=False).update(text=text)
+    assert set(values(sumloop(f"score news --with rouge-{metric}")).values()) == {recall}
