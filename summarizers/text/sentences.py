@@ -25,7 +25,10 @@ _HIDDEN = re.compile(
 )
 _OPENING_QUOTE = re.compile(r"(?:(?<=\s)[\"`'‘“„«»]+|[“「『]+|(?<=\s)(?:«|``)\s)$")
 _TITLE = re.compile(r"(?<![^\s(\"`“«])(?:[A-Z]|MM|Mr|Mrs|Ms|Dr|Mt|Ft|Gen|Sen|Rep|Gov|vs?)\.$")
-_AFTER_A_TIME = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East")
+_AFTER_A_TIME = re.compile(
+    r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{2,4}\b|[(\d]|East"
+    r"|(?!(?:The|This|That|Next|Last|In|On|Each|Every)\b)(?:[A-Z]\w+ ){1,2}[Tt]ime\b"
+)
 _ORDINAL = re.compile(r"(?<!\w)\d\d?\.$")
 _INITIALS = re.compile(r"[A-Z]\.[A-Z]\b")
 _TO_UNSPACED_STOP = re.compile(r"[^。។]+[。។）]*")

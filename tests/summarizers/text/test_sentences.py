@@ -14,6 +14,7 @@ def split(text, language="en", **options):
     [
         ("en", ["Some crops, e.g. rice, failed.", "Dr. Osei of the U.S. team agreed."]),
         ("en", ["Rep. Ames, D-N.Y., left at 5 p.m. Monday.", '"Why?" she asked.']),
+        ("en", ["It sank at 1 p.m. Moscow time, not 2 p.m.", "This time nobody came."]),
         ("en", ["``It is over,'' he said.", "``We lost.''", "They left."]),
         ("en", ['A stray " mark stands here.', "It swallows nothing.", 'Nor does " this.']),
         ("en", ["It rained 😀 on the cafe\u0301.", "Then it stopped."]),
