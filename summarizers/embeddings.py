@@ -33,7 +33,8 @@ def available() -> bool:
 def require() -> None:
     if not available():
         raise InputError(
-            "Semantic features need an optional extra: pip install 'sumloop[semantic]'."
+            "Semantic features need an optional extra. In sumloop's checkout, run: "
+            'pip install ".[semantic]"'
         )
 
 
