@@ -24,6 +24,7 @@ from summarizers.supmmd.oracles import extract_oracle
 from summarizers.supmmd.pool import Pool
 from summarizers.supmmd.targets import Target, good_texts
 
+Model = tuple[dict[str, Any], dict[str, dict[str, Any]]]
 Row = tuple[str, list[str]]
 Split = tuple[list[Topic], list[Topic]]
 
@@ -31,7 +32,7 @@ PAPER = {"preset": "paper"}
 ALL_KERNELS = {"kernels": ("unigrams", "bigrams", "entities", "embeddings")}
 OVERRUN = {"overrun": True}
 # Each model's training settings, then a row for each way of summarizing with it.
-GENERIC: list[tuple[dict[str, Any], dict[str, dict[str, Any]]]] = [
+GENERIC: list[Model] = [
     (
         {},
         {
@@ -53,11 +54,11 @@ GENERIC: list[tuple[dict[str, Any], dict[str, dict[str, Any]]]] = [
     (PAPER | {"kernels": ("bigrams",)}, {"paper, bigram kernel": {}}),
     (PAPER | {"oracle": "rouge-2"}, {"paper, ROUGE-2 oracle": {}}),
 ]
-EMBEDDINGS = [
+EMBEDDINGS: list[Model] = [
     (ALL_KERNELS, {"SupMMD, overrun, embedding kernel": OVERRUN}),
     (PAPER | ALL_KERNELS, {"paper, embedding kernel": {}}),
 ]
-UPDATE = [
+UPDATE: list[Model] = [
     ({}, {"comparative, overrun": OVERRUN, "comparative, within the budget": {}}),
     ({"update": False}, {"generic, overrun": OVERRUN, "generic, within the budget": {}}),
     (PAPER, {"paper, comparative": {}}),
@@ -78,11 +79,15 @@ def by_folds(topics: list[Topic], *, updates_only: bool = False) -> list[Split]:
 
 def unshared(topics: list[Topic], training: list[Topic]) -> list[Topic]:
     """NIST used some topics and documents in both years."""
-    seen = {each.id for topic in training for each in (topic, *topic.documents)}
-    return [t for t in topics if seen.isdisjoint(each.id for each in (t, *t.documents))]
+    seen = set().union(*map(ids_in, training))
+    return [topic for topic in topics if seen.isdisjoint(ids_in(topic))]
 
 
-def trained_rows(models: Sequence[tuple[dict, dict]], splits: list[Split]) -> Iterator[Row]:
+def ids_in(topic: Topic) -> set[str]:
+    return {topic.id, *(document.id for document in topic.documents)}
+
+
+def trained_rows(models: Sequence[Model], splits: list[Split]) -> Iterator[Row]:
     for settings, rows in models:
         trained = [SupMMD(**settings).fit(training) for training, _ in splits]
         for name, changes in rows.items():

@@ -35,7 +35,7 @@ class Pool:
         sources = [analyse(each) for each in (topic, *(topic.background if update else ()))]
         sentences = tuple(sentence for source in sources for sentence in source.sentences)
         if not sources[0].sentences:
-            raise InputError(f"The documents of topic {topic.id} hold no sentences.")
+            raise InputError(f"There are no sentences in {topic.id}.")
         if len(sentences) > MOST_SENTENCES:
             raise InputError(
                 f"Topic {topic.id} has {len(sentences):,} sentences, background included, and MMD "

@@ -84,7 +84,7 @@ def test_markup_in_a_source_stays_text(owner_client, model, topic):
 
 def test_a_topic_with_no_sentences_says_so_on_its_page(owner_client, model, topic):
     topic.documents.all().delete()
-    assert "hold no sentences" in owner_client.get(topic.get_absolute_url()).text
+    assert "no sentences in" in owner_client.get(topic.get_absolute_url()).text
 
 
 def test_outsiders_see_neither_weights_nor_importance(api, outsider, model, topic):

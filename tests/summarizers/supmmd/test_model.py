@@ -129,7 +129,7 @@ def test_an_odd_topic_gets_a_summary_and_can_be_learned_from(summarizer, topic):
     ("topic", "reason"),
     [
         (one_document(SENTENCE, budget=3), "longer than the budget"),
-        (one_document(""), "no sentences"),
+        (one_document(""), "no sentences in one"),
         (one_document(SENTENCE, budget=None), "no word budget"),
     ],
 )
