@@ -26,7 +26,7 @@ RUNS = {
     "duc2004": ("-n 4 -m -l 100 -x -f A -p 0.5 -t 0", VARIANTS[:4], 100),
     "duc2006": ("-n 4 -w 1.2 -m -2 4 -u -f A -p 0.5 -t 0", VARIANTS, None),
 }
-Timed = tuple[dict[tuple[str, int, int], tuple[float, ...]], float]
+Timed = tuple[dict[tuple[Variant, int, int], tuple[float, ...]], float]
 
 
 def ours(topics: Sequence[Topic], variants: Sequence[Variant], limit: int | None) -> Timed:

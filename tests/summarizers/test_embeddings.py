@@ -27,7 +27,7 @@ def test_a_text_is_encoded_once_and_then_read_from_the_cache(encoded):
 
 def test_without_the_extra_the_message_names_it(monkeypatch):
     monkeypatch.setattr(embeddings, "available", lambda: False)
-    with pytest.raises(InputError, match=r"sumloop\[semantic\]"):
+    with pytest.raises(InputError, match=r"\.\[semantic\]"):
         embeddings.embed(["a"])
 
 
