@@ -43,7 +43,9 @@ class HeldOut:
         return "θ is no better than length alone, as far as these topics can show."
 
     def __str__(self) -> str:
-        judge = "ROUGE-2 does" if self.criterion == ROUGE else f"people did on {self.criterion}"
+        judge = (
+            "ROUGE-2 does" if self.criterion == ROUGE else f"they were judged on {self.criterion}"
+        )
         return (
             f"On held-out topics θ orders {self.theta:.1%} of {self.pairs:,} pairs as {judge}, "
             f"and length alone {self.length:.1%}. {self.verdict}"
