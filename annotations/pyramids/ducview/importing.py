@@ -12,7 +12,6 @@ from annotations.formats.records import Later, Record, SummaryRecord, TopicRecor
 from annotations.judgments.models import Origin
 from annotations.pyramids.ducview import names, reading
 from annotations.pyramids.ducview.linking import store_links
-from annotations.pyramids.ducview.unnamed import merge_unnamed
 from annotations.pyramids.editing import ensure_pyramid, locked, replace_content, shared_pyramid
 from annotations.pyramids.judging import SAME_SCORE, judgment_of, record_score, score_annotation
 from annotations.pyramids.models import PeerAnnotation, Pyramid, PyramidVersion
@@ -32,8 +31,6 @@ def read_files(files: Sequence[InputFile], problems: Problems) -> Iterator[Recor
     for file in sorted(files, key=lambda each: SUFFIXES.index(suffix_of(each) or ".pyr")):
         with problems.at(file.at()):
             yield from _records(file, store)
-    if files:
-        yield Later(files[0].at(), merge_unnamed)
 
 
 def suffix_of(file: InputFile) -> str | None:

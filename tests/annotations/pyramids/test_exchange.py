@@ -58,6 +58,24 @@ def test_an_annotation_alone_brings_its_topic_summary_and_pyramid(files):
     assert scores(copy) in ({"alpha": 0.6}, {"alpha": 1.0})
 
 
+@pytest.mark.parametrize("table_first", [True, False])
+@pytest.mark.parametrize(("in_name", "in_table"), [("", ""), ("", " 2 0 104"), ("104.", "")])
+def test_a_score_table_doubles_nothing_where_either_names_no_annotator(
+    files, tmp_path, in_name, in_table, table_first
+):
+    file = min(files.glob("*/*.pan"))
+    value = score_collection(imported(file, "trial"), "pyramid", {}).rows[0]["value"]
+    table = tmp_path / "scores.txt"
+    table.write_text(f"D0901-B 1 {value:.4f}{in_table}\n")
+    paths = [file.rename(tmp_path / f"{in_name}D0901-B.M.100.C.01.pan"), table]
+    for path in 2 * (paths[::-1] if table_first else paths):
+        copy = imported(path)
+        judgment = Judgment.objects.get(study__collection=copy)
+    annotation = PeerAnnotation.objects.get(study__collection=copy)
+    wanted = "pyramid-104" if in_name or in_table else "pyramid-0"
+    assert (judgment.annotator.name, annotation.annotator.name) == (wanted, wanted)
+
+
 def test_a_different_pyramid_is_refused_unless_it_is_to_replace_ours(files, pyramid, tmp_path):
     copy = imported(files)
     change(pyramid, "delete", scu=4)
