@@ -2,8 +2,8 @@
 
 θ is linear and is fitted within topics, so its uncertainty has a closed form. Each choice is the
 summary that most lowers the variance of θ's predictions over all the candidates on offer (an
-I-optimal design). Alone, that chooses oddities and does no better than chance, so two things
-are added. The constants were chosen on DUC 2007.
+I-optimal design). Alone, that chooses oddities, so it distrusts outliers and stresses the
+direction that θ favours. The constants were chosen on DUC 2007.
 """
 
 from collections.abc import Sequence
