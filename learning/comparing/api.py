@@ -6,8 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotations.requests import validated
 from learning.comparing.comparison import SideBySide, compare_models
-from learning.requests import validated
 from learning.trained.lookup import model_for
 
 

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.access import collection_for
-from learning.requests import validated
+from annotations.requests import validated
 from learning.rounds.models import Loop
 from learning.rounds.progress import loop_progress
 from learning.rounds.serializers import LoopSerializer, LoopSettingsSerializer, NextRoundSerializer

@@ -13,8 +13,8 @@ from rest_framework.views import APIView
 
 from annotations.access import collection_for, visible
 from annotations.corpus.models import Summary
+from annotations.requests import validated
 from jobs.serializers import JobSerializer
-from learning.requests import validated
 from learning.scoring import serializers, views
 from learning.scoring.models import Measurement
 from learning.scoring.names import scorer_names

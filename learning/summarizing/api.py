@@ -9,8 +9,8 @@ from rest_framework.views import APIView
 
 from annotations.access import collection_for, visible
 from annotations.corpus.models import System
+from annotations.requests import validated
 from jobs.serializers import JobSerializer
-from learning.requests import validated
 from learning.summarizing.applying import apply_method, loose_topic
 from learning.summarizing.checking import check_choices
 from learning.summarizing.models import Recipe

@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from annotations.access import visible
 from annotations.corpus.models import Topic
-from learning.requests import validated
+from annotations.requests import validated
 from learning.supmmd.importance import weighted_sentences
 from learning.supmmd.overview import overview_of
 from learning.trained.lookup import model_for

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.access import collection_for
+from annotations.requests import validated
 from jobs.serializers import JobSerializer
-from learning.requests import validated
 from learning.trained import serializers, views
 from learning.trained.files import delete_model, import_model
 from learning.trained.lineage import answers_in, name_answers

@@ -1,7 +1,5 @@
 """A researcher's routes for building a pyramid."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
@@ -23,13 +21,8 @@ from annotations.pyramids.lookup import pyramid_for
 from annotations.pyramids.models import Pyramid, PyramidEdit, PyramidVersion
 from annotations.pyramids.references import add_references, missing_references
 from annotations.pyramids.versions import freeze
+from annotations.requests import validated
 from summarizers.errors import InputError
-
-
-def valid(shape: Any, request: Request) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 class PyramidFilter(filters.FilterSet):
@@ -51,7 +44,7 @@ class Pyramids(generics.ListAPIView[Pyramid]):
     def post(self, request: Request, name: str) -> Response:
         """The topic's shared pyramid or its list of SCUs, started if it has none."""
         collection = collection_for(request.user, name)
-        asked = valid(shapes.NewPyramidSerializer, request)
+        asked = validated(shapes.NewPyramidSerializer, request.data)
         topic = find_named(collection.topics.all(), asked["topic"], "topic")
         if "statements" in asked:
             pyramid, _ = extend_list(topic, asked["statements"], request.user.get_username())
@@ -93,7 +86,10 @@ class References(APIView):
 
     def post(self, request: Request, pk: int) -> Response:
         """Add them, and name those that were added."""
-        pyramid, asked = pyramid_for(request.user, pk), valid(self.serializer_class, request)
+        pyramid, asked = (
+            pyramid_for(request.user, pk),
+            validated(self.serializer_class, request.data),
+        )
         added = add_references(pyramid, request.user.get_username(), asked.get("references"))
         return Response({"references": added})
 
@@ -120,7 +116,10 @@ class Suggestions(APIView):
     serializer_class = shapes.SuggestionsSerializer
 
     def post(self, request: Request, pk: int) -> Response:
-        pyramid, asked = pyramid_for(request.user, pk), valid(self.serializer_class, request)
+        pyramid, asked = (
+            pyramid_for(request.user, pk),
+            validated(self.serializer_class, request.data),
+        )
         content = pyramid.content
         if "version" in asked:
             content = get_object_or_404(pyramid.versions, number=asked["version"]).content
@@ -152,6 +151,9 @@ class Reconciliation(APIView):
 
     def post(self, request: Request, pk: int) -> Response:
         """Copy builders' SCUs into the topic's shared pyramid."""
-        topic, asked = pyramid_for(request.user, pk).topic, valid(self.serializer_class, request)
+        topic, asked = (
+            pyramid_for(request.user, pk).topic,
+            validated(self.serializer_class, request.data),
+        )
         independent.reconcile(topic, asked.get("take"), request.user.get_username())
         return self.get(request, pk)

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 
 from annotations.pyramids import independent
 from annotations.pyramids.api import serializers as shapes
-from annotations.pyramids.api.building import valid
 from annotations.pyramids.describing import blind_state, suggest
 from annotations.pyramids.editing import edit
 from annotations.pyramids.kinds.full import is_building
 from annotations.pyramids.kinds.pinned import pin_of
+from annotations.requests import validated
 from annotations.studies.desk.authentication import AnnotatorView
 from annotations.studies.models import Assignment, Study
 from summarizers.errors import InputError
@@ -49,7 +49,7 @@ class Suggestions(AnnotatorView):
         assignment = self.assignment(key)
         if assignment.study.kind != Study.Kind.PYRAMID:
             raise Http404("Only a pyramid study has suggestions.")
-        asked = valid(self.serializer_class, request)
+        asked = validated(self.serializer_class, request.data)
         if is_building(assignment.study):
             content = independent.draft_of(assignment).content
         else:

@@ -12,13 +12,13 @@ from rest_framework.views import APIView
 
 from annotations.access import collection_for
 from annotations.pyramids.api import serializers as shapes
-from annotations.pyramids.api.building import valid
 from annotations.pyramids.links import Estimator, link_extract, link_sentence
 from annotations.pyramids.lookup import linkable_for, panel_for, pyramid_for
 from annotations.pyramids.models import PeerAnnotation, SourceLink
 from annotations.pyramids.overview import pyramid_agreement
 from annotations.pyramids.peers import adjudicate, proposed_ruling
 from annotations.pyramids.staleness import recompute_scores
+from annotations.requests import validated
 
 
 class PeerAnnotationFilter(filters.FilterSet):
@@ -69,7 +69,7 @@ class Ruling(APIView):
     @extend_schema(responses=shapes.PeerAnnotationSerializer)
     def put(self, request: Request, name: str, pk: int) -> Response:
         first = panel_for(request.user, name, pk).first
-        matches = valid(self.serializer_class, request)["matches"]
+        matches = validated(self.serializer_class, request.data)["matches"]
         ruling = adjudicate(first.study, first.summary, matches)
         return Response(shapes.PeerAnnotationSerializer(ruling).data)
 
@@ -85,7 +85,7 @@ class Links(generics.ListAPIView[SourceLink]):
     @extend_schema(responses={201: shapes.SourceLinkSerializer})
     def post(self, request: Request, pk: int) -> Response:
         pyramid = pyramid_for(request.user, pk)
-        link = link_sentence(pyramid, **valid(self.serializer_class, request))
+        link = link_sentence(pyramid, **validated(self.serializer_class, request.data))
         return Response(self.get_serializer(link).data, status=201)
 
 
@@ -110,5 +110,5 @@ class ExtractLinks(APIView):
     def put(self, request: Request, pk: int) -> Response:
         """Link each of the summary's sentences to the SCUs that are matched in it."""
         summary, pyramid = linkable_for(request.user, pk)
-        link_extract(pyramid, summary, valid(shapes.MatchesSerializer, request)["matches"])
+        link_extract(pyramid, summary, validated(shapes.MatchesSerializer, request.data)["matches"])
         return self.get(request, pk)

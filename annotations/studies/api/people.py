@@ -9,9 +9,9 @@ from rest_framework.views import APIView
 
 from annotations.access import require_owner
 from annotations.accounts.addresses import site_url
+from annotations.requests import validated
 from annotations.studies import adjudication, excluding, invites, recruiting
 from annotations.studies import serializers as shapes
-from annotations.studies.desk.views import checked
 from annotations.studies.lookup import find_participant, study_for
 from annotations.studies.payments import payment_sheet
 from annotations.studies.quality import annotator_records
@@ -47,7 +47,7 @@ class Invites(APIView):
         """New personal links. They cannot be read again."""
         study = study_for(request.user, name)
         made = invites.invite(
-            study, checked(InvitesSerializer, request)["count"], site_url(request)
+            study, validated(InvitesSerializer, request.data)["count"], site_url(request)
         )
         return Response(InvitesSerializer({"annotators": made}).data, status=201)
 
@@ -72,7 +72,7 @@ class Annotators(generics.GenericAPIView):
     def post(self, request: Request, name: str) -> Response:
         """Exclude or reinstate an annotator, revoke their link, or (`relink`) get a new one."""
         study = study_for(request.user, name)
-        given = checked(AnnotatorActionSerializer, request)
+        given = validated(AnnotatorActionSerializer, request.data)
         participant = find_participant(study, given["annotator"])
         match given["action"]:
             case "exclude":
@@ -92,7 +92,7 @@ class OpenLink(APIView):
     def post(self, request: Request, name: str) -> Response:
         """Make the open link for Prolific, in place of any earlier one."""
         study = study_for(request.user, name)
-        recruiting.set_codes(study, checked(OpenLinkSerializer, request)["codes"])
+        recruiting.set_codes(study, validated(OpenLinkSerializer, request.data)["codes"])
         link = recruiting.make_open_link(study, site_url(request))
         return Response({"link": link, "codes": study.codes}, status=201)
 
@@ -100,7 +100,7 @@ class OpenLink(APIView):
     def patch(self, request: Request, name: str) -> Response:
         """Change completion codes, and keep the link."""
         study = study_for(request.user, name)
-        recruiting.set_codes(study, checked(OpenLinkSerializer, request).get("codes", {}))
+        recruiting.set_codes(study, validated(OpenLinkSerializer, request.data).get("codes", {}))
         return Response({"codes": study.codes})
 
     @extend_schema(responses={204: None})
@@ -126,7 +126,7 @@ class Disagreements(generics.GenericAPIView):
     def post(self, request: Request, name: str) -> Response:
         """Settle a rating with a `value`, or the comparison `shown` with its best `summary`."""
         study = study_for(request.user, name)
-        given = checked(shapes.RulingSerializer, request)
+        given = validated(shapes.RulingSerializer, request.data)
         ruling = adjudication.adjudicate(study, summary=given.pop("summary_id"), **given)
         return Response(shapes.RulingSerializer(ruling).data)
 

@@ -13,9 +13,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.access import collection_for, require_owner
+from annotations.requests import validated
 from annotations.studies.changing import change_study, delete_study
 from annotations.studies.creating import create_study
-from annotations.studies.desk.views import checked
 from annotations.studies.kinds.lookup import KIND_NAMES
 from annotations.studies.lookup import study_for, visible_studies
 from annotations.studies.models import Study
@@ -74,7 +74,7 @@ class StudyList(generics.ListAPIView[Study]):
     @extend_schema(request=StudyDesignSerializer, responses={201: StudyDetailSerializer})
     def post(self, request: Request) -> Response:
         """Set up a study. It opens at once unless `draft` is true."""
-        given = checked(StudyDesignSerializer, request)
+        given = validated(StudyDesignSerializer, request.data)
         design = read_design(given.pop("yaml")) if "yaml" in given else {"options": {}}
         design["options"] |= given.pop("options", {})
         design |= given
@@ -92,7 +92,9 @@ class StudyDetail(APIView):
     @extend_schema(request=StudyChangeSerializer, responses=StudyDetailSerializer)
     def patch(self, request: Request, name: str) -> Response:
         """Open, pause or close it, change its raters or options, or add systems and topics."""
-        change_study(study_for(request.user, name), **checked(StudyChangeSerializer, request))
+        change_study(
+            study_for(request.user, name), **validated(StudyChangeSerializer, request.data)
+        )
         return self.get(request, name)
 
     @extend_schema(responses={204: None})

@@ -1,6 +1,5 @@
 """The annotator's page, and the calls that it makes."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
@@ -13,10 +12,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotations.accounts.limits import client_address, count_attempt, count_bad_secret
+from annotations.requests import validated
 from annotations.studies import answers, controls, leases, recruiting
 from annotations.studies.desk import shapes
 from annotations.studies.desk.authentication import AnnotatorView
@@ -33,12 +32,6 @@ def desk(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "annotations/studies/desk.html", {"name": name})
 
 
-def checked(shape: type[Serializer], request: Request, **options: Any) -> dict[str, Any]:
-    serializer = shape(data=request.data, **options)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 @extend_schema(tags=["annotating"])
 @method_decorator(gzip_page, name="dispatch")
 class NextView(AnnotatorView):
@@ -48,7 +41,7 @@ class NextView(AnnotatorView):
     def post(self, request: Request, name: str) -> Response:
         """The assignment in hand or a new one; 204 when nothing is left."""
         participant = self.participant(name)
-        after = checked(shapes.LookAheadSerializer, request)["after"]
+        after = validated(shapes.LookAheadSerializer, request.data)["after"]
         if leases.needs_consent(participant) and not participant.outcome:
             raise PermissionDenied("This study needs your consent first.")
         if assignment := leases.claim_assignment(participant, after):
@@ -73,7 +66,7 @@ class AssignmentView(AnnotatorView):
         With `done` and a question blank, the answers are saved and a 400 lists what is `missing`.
         """
         assignment = self.assignment(id)
-        given = checked(shapes.AnswersSerializer, request)
+        given = validated(shapes.AnswersSerializer, request.data)
         try:
             answers.save_answers(
                 assignment, given["answers"], done=given["done"], seconds=given.get("seconds")
@@ -103,7 +96,7 @@ class ConsentView(AnnotatorView):
     def post(self, request: Request, name: str) -> Response:
         """Give or refuse consent."""
         participant = self.participant(name)
-        recruiting.record_consent(participant, **checked(shapes.ConsentSerializer, request))
+        recruiting.record_consent(participant, **validated(shapes.ConsentSerializer, request.data))
         return Response(describe_desk(participant))
 
 
@@ -115,7 +108,7 @@ class JoinView(APIView):
     @extend_schema(request=shapes.JoinSerializer, responses=shapes.JoinSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Exchange the open link's secret and a platform's participant id for a token."""
-        given = checked(shapes.JoinSerializer, request)
+        given = validated(shapes.JoinSerializer, request.data)
         study = Study.objects.filter(name=name).first()
         if study is None or not recruiting.opens(study, given["secret"]):
             count_bad_secret(request)
