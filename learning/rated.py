@@ -31,7 +31,7 @@ class RatedTexts:
         self._given: dict[tuple[int, str], list[Given]] = defaultdict(list)
         written = Summary.objects.filter(pk__in=rows.values("summary"), text__isnull=False)
         for summary, topic, text in written.values_list("pk", "topic", "text"):
-            self._given[topic, text_key(text)] += by_summary[summary]
+            self._given[topic, text_key(text or "")] += by_summary[summary]
 
     def of(self, topic: int, text: str | None) -> list[Given]:
         return [] if text is None else self._given.get((topic, text_key(text)), [])

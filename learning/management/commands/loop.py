@@ -46,7 +46,7 @@ class Command(SumloopCommand):
         }
         for name, more in options.items():
             help_text = Loop._meta.get_field(name).help_text  # type: ignore[union-attr]
-            parser.add_argument("--" + name.replace("_", "-"), help=help_text, **more)
+            parser.add_argument("--" + name.replace("_", "-"), help=str(help_text), **more)
         parser.add_argument(
             "--from",
             dest="chosen_from",
